@@ -1,0 +1,1 @@
+"""Genome folding from sequence (Orca), and chromatin states from contact maps (deGeco)."""
