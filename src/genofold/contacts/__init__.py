@@ -1,0 +1,1 @@
+"""Contact maps, and the targets made from them."""

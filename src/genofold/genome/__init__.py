@@ -1,0 +1,1 @@
+"""Coordinates, sequences and annotations."""
