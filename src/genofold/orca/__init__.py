@@ -1,0 +1,1 @@
+"""The Orca network in plain PyTorch, and predictions from it."""
