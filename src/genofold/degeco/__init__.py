@@ -1,0 +1,1 @@
+"""deGeco: a contact map explained as chromatin states that interact with set affinities."""
