@@ -1,0 +1,1 @@
+"""Genomes and contact maps with planted, known causes."""
