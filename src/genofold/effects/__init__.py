@@ -1,0 +1,1 @@
+"""What changing the sequence does to its folding: variants and virtual screens."""
