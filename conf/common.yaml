@@ -1,0 +1,17 @@
+# What every command shares.
+defaults:
+  - _self_
+  - override hydra/job_logging: none
+
+out: outputs/${hydra:job.config_name}/${now:%Y-%m-%d_%H-%M-%S}
+overwrite: false
+device: auto
+precision: auto
+
+hydra:
+  output_subdir: null
+  run:
+    dir: ${out}
+  sweep:
+    dir: ${out}
+    subdir: ${hydra.job.num}

@@ -1,0 +1,6 @@
+# One of the three fits that degeco-marks reads. DNase, which is not among the marks, orients them.
+contacts: ${oc.env:GENOFOLD_DATA,data}/human_chr20/GM12878.chr20.25kb.cool
+resolution: 100kb
+states: 4
+track: ${oc.env:GENOFOLD_DATA,data}/hg19_tracks/GM12878.DNase.narrowPeak.gz
+out: outputs/marks/chr20

@@ -1,0 +1,11 @@
+# Stage 1 on a real yeast map in metaphase, where cohesin makes loops of 10-50 kb.
+defaults:
+  - override /data: yeast_metaphase
+  - override /net: yeast
+  - override /optimizer: adamw
+  - _self_
+
+stages: [1]
+optimizer: {rate: 0.004}
+stage1:
+  {steps: 3000, batch_size: 4, jitter: 500, average_last: 0, track_weight: 0.3, validate_every: 500, validation_windows: 64}

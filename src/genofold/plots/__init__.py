@@ -1,0 +1,1 @@
+"""Figures and reports. They draw results and compute none."""

@@ -1,0 +1,57 @@
+"""From a user's files to the map, track and regions that deGeco fits."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from genofold.contacts.matrix import ContactMap
+from genofold.contacts.read import MapFile
+from genofold.contacts.subset import select_chromosomes
+from genofold.degeco.pixels import Vector
+from genofold.degeco.settings import Settings
+from genofold.errors import InputError, listing
+from genofold.genome.annotations import read_bed
+from genofold.genome.binned import gc_content, read_track
+from genofold.genome.chromosomes import find_chromosome
+from genofold.genome.intervals import Interval
+from genofold.genome.sequence import Genome
+
+log = logging.getLogger(__name__)
+
+Names = Sequence[str] | str | None
+
+
+def read_chromosomes(
+    file: MapFile, weight: str | None, chroms: Names, settings: Settings
+) -> ContactMap:
+    """The named chromosomes, or all, with the weights that `settings` need."""
+    names = chroms.split(",") if isinstance(chroms, str) else chroms or list(file.chromosomes)
+    names = [find_chromosome(name.strip(), file.chromosomes) for name in names]
+    if not settings.needs_weights and weight is None:
+        return select_chromosomes(file.raw(), names)
+    trans = settings.pairs != "cis" and len(set(names)) > 1
+    return select_chromosomes(file.balanced(weight, trans), names)
+
+
+def without_empty(contacts: ContactMap) -> ContactMap:
+    covered = contacts.covered()
+    if not covered:
+        raise InputError(f"every bin of {listing(contacts.chromosomes)} is masked")
+    if skipped := [name for name in contacts.chromosomes if name not in covered]:
+        log.info("Skipping chromosomes without data: %s", listing(skipped))
+    return select_chromosomes(contacts, covered)
+
+
+def read_intervals(path: Path | None, chromosomes: dict[str, int]) -> list[Interval]:
+    if path is None:
+        return []
+    rows = read_bed(path, chromosomes)[["chrom", "start", "end"]].itertuples(index=False)
+    return [Interval(chrom, start, end) for chrom, start, end in rows if start < end]
+
+
+def orienting_track(contacts: ContactMap, genome: Path | None, track: Path | None) -> Vector | None:
+    if genome is not None and track is not None:
+        raise InputError("give genome= or track= to orient the states, not both")
+    if genome is not None:
+        return gc_content(Genome(genome), contacts.chromosomes, contacts.resolution)
+    return None if track is None else read_track(track, contacts.chromosomes, contacts.resolution)

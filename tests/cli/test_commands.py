@@ -1,0 +1,83 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+
+from genofold.cli import catalog
+from genofold.cli.launch import configure
+from genofold.cli.overrides import quote
+from genofold.orca.geometry import Geometry
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("region=chr9:110,404,000-111,404,000", "chr9:110,404,000-111,404,000"),
+        ("genome=my genomes/é (1)'s>a=b,c~.fa", "my genomes/é (1)'s>a=b,c~.fa"),
+        ("out=2024", "2024"),
+        ("region='chr1:1-2'", "chr1:1-2"),
+        ("data.test=[1, chr2:1,000-2,000,é]", [1, "chr2:1000-2000", "é"]),
+        ("tracks=[]", []),
+        ("stage=2", 2),
+        ("zoom=null", None),
+    ],
+)
+def test_hydra_reads_what_was_typed(typed, value):
+    assert OverridesParser.create().parse_override(quote(typed, multirun=False)).value() == value
+
+
+def test_sweeps_split_between_regions_and_not_inside_them():
+    typed = quote("region=chr1:1,000-2,000,chr2:0-9", multirun=True)
+    assert typed == "region='chr1:1000-2000','chr2:0-9'"
+
+
+def test_help_imports_nothing_heavy():
+    code = "from genofold.cli.main import main, sys; main(); print(*sys.modules)"
+    words = subprocess.check_output([sys.executable, "-c", code, "--help"], text=True).split()
+    assert "predict" in words and not {"torch", "hydra", "numpy"} & set(words)
+
+
+@pytest.mark.parametrize("command", catalog.commands())
+def test_every_command_explains_itself(genofold, command):
+    assert f"usage: genofold {command}" in genofold(command, "--help").stdout
+    shown = genofold(command, "device=cpu", "precision=32", "--cfg", "job").stdout
+    assert yaml.safe_load(shown)["device"] == "cpu"
+
+
+@pytest.mark.parametrize("experiment", catalog.experiments("train"))
+def test_every_training_experiment_composes(experiment):
+    job = configure("train", f"experiment={experiment}").keywords
+    assert (job["net"].geometry == Geometry()) == (experiment in ("h1esc", "hff", "hctnoc"))
+
+
+def test_bad_input_gets_one_line(genofold, trained, tmp_path):
+    (tmp_path / "other.fa").write_text(">chr1\nACGT\n")
+    predict = ("predict", f"model={trained}/model")
+    train = ("train", f"data.contacts={trained}/contacts.mcool", "net=miniature")
+    faults = {
+        "genome not found": (*predict, "genome=none.fa"),
+        "unknown chromosome 'chr99'": (*predict, f"genome={trained}/genome.fa", "region=chr99"),
+        "different assemblies: chr1": (*train, f"data.genome={tmp_path}/other.fa"),
+        "impossible geometry": (*train, "data.genome=x", "net.geometry.map_size=33"),
+        "missing genome=": predict,
+        "no setting 'regoin'": (*predict, "regoin=chr1"),
+        "choose from debug": ("train", "experiment=yest"),
+        "unknown command": ("fold",),
+    }
+    for cause, arguments in faults.items():
+        said = genofold(*arguments, f"out={tmp_path}/out", ok=False).stderr
+        lines = [line for line in said.splitlines() if not line.startswith("Indexing")]
+        assert len(lines) == 1 and cause in lines[0], said
+
+
+def test_a_sweep_gives_each_job_a_folder_and_overwrites_nothing(genofold, trained, tmp_path):
+    inputs = ("predict", f"model={trained}", f"genome={trained}/genome.fa")
+    said = genofold(*inputs, "-m", "region=chr1:0-1,600,chr2:1,000-2,600", f"out={tmp_path}").stdout
+    assert [np.load(tmp_path / job / "maps.npz")["starts"][0] for job in "01"] == [0, 1_000]
+    assert yaml.safe_load((tmp_path / "1/config.yaml").read_text())["region"] == "chr2:1000-2600"
+    assert said.splitlines()[-1].endswith(f"maps.npz, maps.png in {tmp_path}/1")
+    refused = genofold(*inputs, "region=chr3", f"out={tmp_path}/1", ok=False)
+    assert "overwrite=true" in refused.stderr
