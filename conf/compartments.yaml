@@ -20,5 +20,7 @@ track: null  # or a bigWig, bedGraph or peak file that is high in A
 blacklist: null  # BED: bins to leave out
 regions: null  # BED, such as chromosome arms: fit only these, and no pair between two on one chromosome
 start: []  # earlier fits to start from; with degeco.fixed=[...], the one whose parts are kept
+depth: 1.0  # fit only this share of the reads
+held_out: 0.0  # keep this share of the reads from the fit, and score it on them
 seed: 0
 # `--cfg job` shows the model's own keys, such as degeco.pairs=cis; docs/compartments.md explains them.

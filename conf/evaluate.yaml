@@ -8,7 +8,7 @@ command:
   summary: Score a model on held-out regions, by the paper's protocols.
   outputs: [metrics.json, windows.tsv]
 
-model: ???  # a model folder
+model: ???  # a model folder, or a list of models for different cell types
 stages: null  # default: all that the model has
 data:  # null means as in the model's training; any other data key can be added with +
   genome: null

@@ -2,6 +2,7 @@ defaults:
   - common
   - data: custom
   - net: paper
+  - architecture: orca
   - schedule@stage1: local
   - schedule@stage2: multiscale
   - schedule@stage3: chromosome
@@ -10,15 +11,17 @@ defaults:
   - logger: csv
   - evaluation: paper
   - simulation: null
+  - states: null
   - _self_
   - experiment: null
+  - ablation: null
 
 command:
   function: train.train
   summary: Train a model on a genome and its contact maps, then evaluate it.
   outputs: [model, metrics.json, checkpoints]
 
-stages: [1, 2, 3]
+stages: null  # such as [1,2]; default: all three, or those of init
 init: null  # a model to start from; it brings its own network
 seed: 0
 # `--cfg job` lists the keys of each group, such as data.genome and data.contacts.

@@ -14,6 +14,8 @@ geometry:
     [1, 2, 4, 8, 16, 32, 64, 1, 2, 4, 8, 16, 32, 64, 1, 2, 4, 8, 16, 32, 64, 1, 2, 4, 8, 16, 32, 64]
 architecture:
   top_down: true
+  parent_map: true
+  distance_input: true
   parent_upsampling: bilinear  # or nearest
   add_local_decoder: true
   dropout: 0.1

@@ -2,9 +2,8 @@
 defaults: [paper, _self_]
 
 geometry:
-  pools: [10, 5, 5, 4, 2]
+  pools: [4, 4, 5, 5, 5]
   channels: [16, 32, 32, 32, 32, 32]
-  kernel_size: 5
   map_size: 50
   levels: [3, 3]
   resolutions: [2kb, 2kb, 8kb]

@@ -6,6 +6,5 @@ defaults:
   - _self_
 
 stages: [1]
-optimizer: {rate: 0.004}
 stage1:
-  {steps: 3000, batch_size: 4, jitter: 500, average_last: 0, track_weight: 0.3, validate_every: 500, validation_windows: 64}
+  {steps: 3000, batch_size: 4, jitter: 500, average_last: 0, validate_every: 500, validation_windows: 64}

@@ -1,6 +1,7 @@
 """The error that a user can fix."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 
@@ -18,3 +19,10 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     texts = [str(name) for name in names]
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a mistyped name; empty if nothing is close."""
+    names = list(known)
+    close = get_close_matches(name, names, 1) or [n for n in names if n.endswith(f".{name}")]
+    return f"; did you mean {close[0]}?" if close else ""

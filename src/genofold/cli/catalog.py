@@ -1,9 +1,14 @@
-"""The commands and experiments that the package ships."""
+"""The commands and experiments that the package ships, and those in a user's own folder."""
 
+import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
+
+USER_FOLDER = "GENOFOLD_CONFIGS"
+"""The environment variable that `--config-dir` sets."""
 
 
 def _shipped(name: str) -> Path:
@@ -16,6 +21,12 @@ def _shipped(name: str) -> Path:
 CONF, EXPERIMENTS = _shipped("conf"), _shipped("experiments")
 
 
+def user_folders() -> list[Path]:
+    folder = os.environ.get(USER_FOLDER)
+    return [Path(folder).expanduser().absolute()] if folder else []
+
+
+@cache
 def commands() -> dict[str, dict[str, Any]]:
     """The `command` block of each top-level config: its function, summary and main outputs."""
     configs = {path.stem: yaml.safe_load(path.read_bytes()) for path in sorted(CONF.glob("*.yaml"))}
@@ -23,19 +34,33 @@ def commands() -> dict[str, dict[str, Any]]:
 
 
 def experiments(command: str) -> dict[str, Path]:
-    folder = EXPERIMENTS / commands()[command].get("experiments", command)
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    name = commands()[command].get("experiments", command)
+    folders = [EXPERIMENTS, *(folder / "experiments" for folder in user_folders())]
+    return {path.stem: path for f in folders for path in sorted((f / name).glob("*.yaml"))}
+
+
+def groups(command: str) -> dict[str, list[str]]:
+    """The choices of each of a command's config groups."""
+    found: dict[str, list[str]] = {}
+    for entry in yaml.safe_load((CONF / f"{command}.yaml").read_bytes()).get("defaults", []):
+        if isinstance(entry, str) and entry != "_self_":
+            found |= groups(entry)
+        for key in entry if isinstance(entry, dict) else ():
+            folders = [folder / key.partition("@")[0] for folder in (CONF, *user_folders())]
+            found[key] = sorted({path.stem for f in folders for path in f.glob("*.yaml")})
+    if command in commands():
+        found["experiment"] = list(experiments(command))
+    return {key: names for key, names in found.items() if names}
 
 
 def overview() -> str:
     rows = [f"  {name:<22}{command['summary']}" for name, command in commands().items()]
-    return "\n".join(
-        [
-            "usage: genofold COMMAND [key=value ...] [--multirun] [--cfg job] [--help]\n",
-            *rows,
-            "\nStart with: genofold demo",
-        ]
-    )
+    return "\n".join([_usage("COMMAND"), *rows, "\nStart with: genofold demo"])
+
+
+def _usage(command: str) -> str:
+    flags = "[--multirun] [--config-dir DIR] [--cfg job] [--help]"
+    return f"usage: genofold {command} [key=value ...] {flags}\n"
 
 
 def manual(command: str) -> str:
@@ -44,17 +69,11 @@ def manual(command: str) -> str:
     sections = [
         part for part in text.split("\n\n") if not part.startswith(("defaults:", "command:"))
     ]
-    choices = {"experiment": list(experiments(command))}
-    for entry in yaml.safe_load(text).get("defaults", []):
-        for key in entry if isinstance(entry, dict) else ():
-            files = sorted((CONF / key.partition("@")[0]).glob("*.yaml"))
-            if files:
-                choices[key] = [path.stem for path in files]
     return "\n".join(
         [
-            f"usage: genofold {command} [key=value ...] [--multirun] [--cfg job]\n",
+            _usage(command),
             f"{commands()[command]['summary']} Keys marked ??? are required.\n",
-            *(f"{key}: {' | '.join(names)}" for key, names in choices.items() if names),
+            *(f"{key}: {' | '.join(names)}" for key, names in groups(command).items()),
             "out: the folder to write; overwrite=true lets it replace another run's results",
             "device: auto | cpu | cuda | cuda:N",
             "precision: auto | 32 | 16\n",

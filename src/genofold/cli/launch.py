@@ -1,53 +1,55 @@
-"""Composing a command's config with Hydra, and handing each job to a worker process.
-
-Lightning starts further DDP ranks by repeating a process's arguments. A worker's arguments name one
-resolved config, so those ranks run that job and not the whole sweep again.
-"""
+"""Composing a command's config with Hydra, from the command line or from Python."""
 
 import os
-import subprocess
+import re
 import sys
 import time
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import Any
 
 import hydra
 import yaml
 from hydra.core.config_store import ConfigStore
-from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from genofold.cache import digest
 from genofold.cli import catalog
+from genofold.cli.job import JobFailed, resolve, run_job
 from genofold.cli.overrides import quote
-from genofold.errors import InputError, listing
-from genofold.files import write_text
+from genofold.errors import InputError, listing, suggestion
+from genofold.jobs import flatten
 
 
 def launch(command: str, arguments: list[str]) -> None:
-    _register_experiments(command)
-    multirun = bool({"-m", "--multirun"} & set(arguments))
+    overrides = [text for text in arguments if "=" in text and not text.startswith("-")]
     # argparse takes overrides only in one unbroken run, so flags go last.
-    arguments = sorted(arguments, key=lambda text: text.startswith("-") or "=" not in text)
-    sys.argv = [f"genofold {command}", *(quote(argument, multirun) for argument in arguments)]
+    flags = [text for text in arguments if text not in overrides]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, so that errors are reported below
     try:
-        hydra.main(str(catalog.CONF), command, version_base="1.3")(_run_job)()
-    except subprocess.CalledProcessError as error:
-        sys.exit(error.returncode)
+        _register_experiments(command)
+        multirun = bool({"-m", "--multirun"} & set(flags)) or _is_sweep(command, overrides)
+        overrides = [*_default_out(command, overrides), *overrides]
+        quoted = [quote(text, multirun) for text in overrides]
+        sys.argv = [f"genofold {command}", *_search_path(), *quoted, *flags]
+        hydra.main(str(catalog.CONF), command, version_base="1.3")(run_job)()
+    except JobFailed as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except MissingConfigException as error:
         choices = f"; choose from {listing(error.options, 30)}" if error.options else ""
         sys.exit(f"error: there is no {error.missing_cfg_file}{choices}")
-    except (OSError, HydraException, OmegaConfBaseException) as error:
-        _fail(error)
-
-
-def _fail(error: Exception) -> NoReturn:
-    reason = str(error).strip().splitlines()[0]
-    sys.exit("error: " + reason.replace("Could not override", "this command has no setting"))
+    except (OSError, yaml.YAMLError) as error:
+        sys.exit(f"error: {' '.join(str(error).split())}")
+    except (HydraException, OmegaConfBaseException) as error:
+        reason = str(error).strip().splitlines()[0]
+        if unknown := re.match(r"Could not override '(.*?)'", reason):
+            hint = suggestion(unknown[1], _keys(command, overrides))
+            reason = f"this command has no setting {unknown[1]!r}{hint}"
+        sys.exit(f"error: {reason}")
 
 
 def configure(command: str, *overrides: str) -> partial[Any]:
@@ -57,12 +59,19 @@ def configure(command: str, *overrides: str) -> partial[Any]:
     """
     from genofold.cli.worker import bind
 
+    if _is_sweep(command, overrides) and "hydra.mode=RUN" not in overrides:
+        raise InputError("that is a sweep: run it as a command, or add hydra.mode=RUN for one job")
     _register_experiments(command)
-    with hydra.initialize_config_dir(str(catalog.CONF), version_base="1.3"):
-        config = hydra.compose(command, [quote(text, multirun=False) for text in overrides])
+    config = _compose(command, [*_default_out(command, overrides), *overrides])
     if OmegaConf.is_interpolation(config, "out"):
         config.out = f"outputs/{command}/{time.strftime('%Y-%m-%d_%H-%M-%S')}"
-    return bind(_resolve(config))
+    return bind(resolve(config))
+
+
+def _compose(command: str, overrides: Sequence[str]) -> DictConfig:
+    with hydra.initialize_config_dir(str(catalog.CONF), version_base="1.3"):
+        quoted = [quote(text, multirun=False) for text in overrides]
+        return hydra.compose(command, [*_search_path(), *quoted])
 
 
 def _register_experiments(command: str) -> None:
@@ -70,42 +79,37 @@ def _register_experiments(command: str) -> None:
         ConfigStore.instance().store(name, OmegaConf.load(path), "experiment", "_global_")
 
 
-def _resolve(config: DictConfig) -> dict[str, Any]:
-    missing = sorted(OmegaConf.missing_keys(config))
-    if missing:
-        raise InputError(f"missing {', '.join(f'{key}=' for key in missing)}")
-    settings = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
-    if not settings.pop("overwrite"):
-        _refuse_other_results(Path(settings["out"]), settings)
-    return settings
+def _search_path() -> list[str]:
+    return [
+        f"hydra.searchpath=[{quote(f'out=file://{folder}', False).partition('=')[2]}]"
+        for folder in catalog.user_folders()
+    ]
 
 
-def _run_job(config: DictConfig) -> None:
-    run = HydraConfig.get()
-    out = Path(run.runtime.output_dir)
-    config.out = str(out)
-    try:
-        settings = _resolve(config)
-    except (InputError, OmegaConfBaseException) as error:
-        _fail(error)  # here, because Hydra adds lines of its own to a job's exception
-    write_text(out / "config.yaml", yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
-    worker = [sys.executable, "-P", "-m", "genofold.cli.worker", str(out / "config.yaml")]
-    if run.mode == RunMode.RUN:
-        os.execv(sys.executable, worker)  # so that signals reach the worker
-    subprocess.run(worker, check=True)
+def _given(overrides: Sequence[str]) -> dict[str, str]:
+    return {key: value for key, _, value in (text.partition("=") for text in overrides)}
 
 
-def _refuse_other_results(out: Path, settings: dict[str, Any]) -> None:
-    """The same job may run again, to resume. A job that failed early left nothing to lose."""
-    outputs = settings["command"]["outputs"]
-    if (out / "config.yaml").exists():
-        earlier = yaml.safe_load((out / "config.yaml").read_bytes())
-        if earlier == settings:
-            return
-        ours = isinstance(earlier, dict) and "command" in earlier
-        outputs = [*outputs, *(earlier["command"]["outputs"] if ours else ["config.yaml"])]
-    if found := sorted({name for name in outputs if (out / name).exists()}):
-        raise InputError(
-            f"{out} already holds {listing(found)} of another run; "
-            "choose another out= or add overwrite=true"
-        )
+def _is_sweep(command: str, overrides: Sequence[str]) -> bool:
+    given = _given(overrides)
+    path = catalog.experiments(command).get(given.get("experiment", ""))
+    mode = OmegaConf.select(OmegaConf.load(path), "hydra.mode") if path else None
+    return mode == "MULTIRUN" or given.get("launcher", "here") != "here"
+
+
+def _default_out(command: str, overrides: Sequence[str]) -> list[str]:
+    """Training is named by what was typed and not by the time, so that it resumes."""
+    given = _given(overrides)
+    if "out" in given or "checkpoints" not in catalog.commands()[command]["outputs"]:
+        return []
+    given.pop("overwrite", None)
+    name = re.sub(r"\W", "_", given.get("experiment", command))
+    return [f"out=outputs/{command}/{name}-{digest(sorted(given.items()))[:8]}"]
+
+
+def _keys(command: str, overrides: Sequence[str]) -> list[str]:
+    """All that can be set, given the groups that were chosen."""
+    groups, given = catalog.groups(command), _given(overrides)
+    firsts = {key: given[key].partition(",")[0] for key in groups if key in given}
+    config = _compose(command, [f"{k}={name}" for k, name in firsts.items() if name in groups[k]])
+    return [*groups, *flatten(yaml.safe_load(OmegaConf.to_yaml(config)))]

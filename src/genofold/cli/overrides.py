@@ -26,6 +26,8 @@ _TEXT_KEYS = {
     "chrom",
     "merge",
     "sample",
+    "samples",
+    "sweep",
 }
 """Keys whose values stay text even if they look like numbers."""
 

@@ -97,6 +97,14 @@ class Targets:
             weights[piece.place] = self.contacts.weights[piece.bins][:: piece.step]
         return weights
 
+    def counts(self, window: Haplotype) -> Matrix:
+        """Raw counts at the map's resolution, of a window that holds one interval."""
+        counts = np.zeros((len(window) // self.contacts.resolution,) * 2, np.float32)
+        for piece in self._pieces(window):
+            block = self.contacts.block(piece.bins, piece.bins)
+            counts[piece.place, piece.place] = block[:: piece.step, :: piece.step]
+        return counts
+
     def observed(self, window: Haplotype) -> Matrix:
         """Balanced and coarse-grained values at the map's resolution; NaN where missing."""
         size = len(window) // self.contacts.resolution

@@ -102,6 +102,14 @@ def state_numbers(problem: Problem, numbers: Sequence[int], solver: Solver = sol
     return pd.DataFrame(rows)
 
 
+def thinned(problem: Problem, share: float, withheld: float) -> tuple[Problem, ContactMap | None]:
+    """The problem on a share of the reads that are not withheld, and those that are."""
+    rng, unseen, rest = np.random.default_rng(problem.seed), None, problem.contacts
+    if withheld:
+        unseen, rest = split_reads(rest, withheld, rng)
+    return _with_own_biases(problem, split_reads(rest, share, rng)[0]), unseen
+
+
 def held_out(fit: Fit, unseen: ContactMap) -> float:
     """The log-likelihood per raw read, from two bins apart, so that all models score the same."""
     fit = replace(fit, min_distance=max(fit.min_distance, 2))

@@ -33,6 +33,15 @@ def bin_table(chromosomes: dict[str, int], resolution: int) -> pd.DataFrame:
     return pd.DataFrame({"chrom": chroms, "start": starts, "end": ends})
 
 
+def state_names(orientation: Vector) -> list[str]:
+    """A for a state that rises with the orienting track, else B; numbered if several are."""
+    kinds = ["A" if correlation > 0 else "B" for correlation in orientation]
+    return [
+        kind + (str(kinds[: index + 1].count(kind)) if kinds.count(kind) > 1 else "")
+        for index, kind in enumerate(kinds)
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """With its biases it models raw counts, even if it was fitted to balanced values."""
@@ -107,14 +116,9 @@ class Fit:
 
     @property
     def names(self) -> list[str]:
-        """A for a state that rises with the orienting track, else B; numbered if several are."""
         if self.orientation is None:
             return [f"S{number}" for number in range(1, self.states + 1)]
-        kinds = ["A" if correlation > 0 else "B" for correlation in self.orientation]
-        return [
-            kind + (str(kinds[: index + 1].count(kind)) if kinds.count(kind) > 1 else "")
-            for index, kind in enumerate(kinds)
-        ]
+        return state_names(self.orientation)
 
     def state_index(self, name: str) -> int:
         if name not in self.names:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from scipy import sparse
+from scipy import sparse, special
 
 from genofold.contacts.matrix import ContactMap
 from genofold.degeco.kernel import Floats
@@ -72,6 +72,13 @@ class Observed:
         even = torch.ones(len(layout.biases), 1).double(), torch.ones(1, 1).double()
         decay = totals.by_distance / np.maximum(layout.cis_sums(*even).numpy(), 1e-30)
         return decay, totals.trans / max(layout.trans_sum(*even).item(), 1e-30)
+
+    @cached_property
+    def distance_only(self) -> float:
+        """The best log-likelihood of the cis reads that biases and distance alone can reach."""
+        totals = self.totals
+        shares = self.expected[0] / max(totals.cis, 1e-30)
+        return totals.log_biases + float(special.xlogy(totals.by_distance, shares).sum())
 
     def enrichment(self, cis: bool) -> Iterator[tuple[Indices, np.ndarray, Vector]]:
         """Chunks of rows, columns and values over what biases and distance alone would give."""

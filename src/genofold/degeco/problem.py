@@ -15,7 +15,7 @@ from genofold.degeco.labels import correlations, oriented
 from genofold.degeco.model import FLOOR, Model
 from genofold.degeco.observed import Observed, coarse_bins, observe, region_blocks
 from genofold.degeco.pixels import Indices, Vector
-from genofold.degeco.settings import Settings, Shape
+from genofold.degeco.settings import MOST_STATES, Settings, Shape
 from genofold.errors import InputError, listing
 from genofold.genome.intervals import Interval
 
@@ -54,8 +54,8 @@ class Problem:
 
     def __post_init__(self) -> None:
         fixed = self.settings.fixed
-        if self.states < 1 or self.seed < 0:
-            raise InputError("states must be at least 1, and the seed at least 0")
+        if not 1 <= self.states <= MOST_STATES or self.seed < 0:
+            raise InputError(f"states must be 1 to {MOST_STATES}, and the seed at least 0")
         if fixed and len(self.start) != 1:
             raise InputError(f"fixing {listing(fixed)} needs one fit to start from")
         for fit in self.start:

@@ -10,6 +10,8 @@ Shape = Literal["symmetric", "diagonal", "identity"]
 DecayKind = Literal["flexible", "power"]
 Part = Literal["states", "cis_weights", "trans_weights", "decay", "beta"]
 
+MOST_STATES = 32
+
 
 @dataclass(frozen=True)
 class Settings:

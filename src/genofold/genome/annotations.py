@@ -12,6 +12,7 @@ from genofold.errors import InputError, listing, require_file
 from genofold.files import UNREADABLE_TEXT, open_text, split_fields
 from genofold.genome.chromosomes import match_names
 from genofold.genome.haplotype import Haplotype
+from genofold.genome.intervals import Interval
 
 _COLUMNS = ["chrom", "start", "end", "name", "strand"]
 _GENE_NAME = re.compile(r'(?:gene_name|Name)[ =]"?([^";]+)')
@@ -145,3 +146,8 @@ class Labels:
                 found = self._forward.overlap(interval.chrom, interval.start + along)
             labels[first:last] |= found
         return labels
+
+
+def read_intervals(path: Path | None, lengths: Mapping[str, int]) -> list[Interval]:
+    rows = read_bed(path, lengths).itertuples() if path else ()
+    return [Interval(row.chrom, row.start, row.end) for row in rows if row.start < row.end]

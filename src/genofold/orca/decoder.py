@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from genofold.orca.architecture import Architecture
 from genofold.orca.geometry import Geometry
 from genofold.orca.layers import Block, head
 
@@ -55,28 +56,36 @@ class Trunk(nn.Module):
 class LocalDecoder(nn.Module):
     """Stage 1's decoder: (B, C, 1, n) features to (B, cell types, n, n)."""
 
-    def __init__(self, geometry: Geometry, outputs: int, dropout: float) -> None:
+    def __init__(self, geometry: Geometry, architecture: Architecture, outputs: int) -> None:
         super().__init__()
-        inputs = geometry.channels[-1]
-        self.trunk = Trunk(geometry, inputs, outputs, geometry.local_dilations, dropout)
+        inputs, dilations = geometry.channels[-1], geometry.local_dilations
+        self.context = architecture.context_class(inputs)
+        self.trunk = Trunk(geometry, inputs, outputs, dilations, architecture.dropout)
 
     def forward(self, features: Tensor) -> Tensor:
-        maps: Tensor = self.trunk(_pairwise_sum(features))
+        maps: Tensor = self.trunk(_pairwise_sum(self.context(features)))
         return maps
 
 
 class CascadeDecoder(nn.Module):
     """One level of stage 2 or 3. It also sees ln(expected), and the level above if there is one."""
 
-    def __init__(self, geometry: Geometry, outputs: int, dropout: float, has_parent: bool) -> None:
+    def __init__(
+        self, geometry: Geometry, architecture: Architecture, outputs: int, top: bool
+    ) -> None:
         super().__init__()
-        width = geometry.decoder_channels
-        self.mix = Block(geometry.channels[-1] + outputs, width, _KERNEL)
-        inputs = width + outputs * has_parent
-        dilations = geometry.cascade_dilations
-        self.trunk = Trunk(geometry, inputs, outputs, dilations, dropout, mix_first=has_parent)
+        features, width = geometry.channels[-1], geometry.decoder_channels
+        self.sees_distance = architecture.distance_input
+        self.sees_parent = architecture.parent_map and not top
+        self.context = architecture.context_class(features)
+        self.mix = Block(features + outputs * self.sees_distance, width, _KERNEL)
+        inputs, dilations = width + outputs * self.sees_parent, geometry.cascade_dilations
+        self.trunk = Trunk(geometry, inputs, outputs, dilations, architecture.dropout, not top)
 
     def forward(self, features: Tensor, log_expected: Tensor, parent: Tensor | None) -> Tensor:
-        x = self.mix(_append(_pairwise_sum(features), log_expected))
-        maps: Tensor = self.trunk(x if parent is None else _append(x, parent))
+        x = _pairwise_sum(self.context(features))
+        x = self.mix(_append(x, log_expected) if self.sees_distance else x)
+        maps: Tensor = self.trunk(
+            _append(x, parent) if parent is not None and self.sees_parent else x
+        )
         return maps

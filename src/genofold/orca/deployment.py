@@ -24,7 +24,7 @@ class Deployment:
     ) -> None:
         self.model, self.genome, self.precision = load_model(model), genome, precision
         blueprint = self.model.blueprint
-        self.stage = next(s for s in preferred if s in blueprint.stages) if stage is None else stage
+        self.stage = stage or next((s for s in preferred if s in blueprint.stages), preferred[0])
         blueprint.require_stage(self.stage)
         self.geometry, self.output = blueprint.geometry, blueprint.output_of(cell_type)
         weights = weights_digest(self.model.network)

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
+from genofold.orca.architecture import Architecture
 from genofold.orca.geometry import Geometry
 from genofold.orca.layers import Block
 
@@ -20,12 +21,14 @@ def one_hot(codes: Tensor, like: Tensor) -> Tensor:
 class Encoder(nn.Module):
     """(B, L) bases to (B, C, 1, L / bin size)."""
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: Geometry, architecture: Architecture = Architecture()) -> None:
         super().__init__()
         self.geometry = geometry
         widths, kernel = (4, *geometry.channels), (1, geometry.kernel_size)
         self.blocks = nn.ModuleList(
-            Block(widths[depth], widths[depth + 1], kernel, skip_relu=depth < len(geometry.pools))
+            architecture.block_class(
+                *widths[depth : depth + 2], kernel, depth == len(geometry.pools)
+            )
             for depth in range(len(geometry.channels))
         )
 

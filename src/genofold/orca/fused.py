@@ -11,6 +11,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from genofold.hardware import on_each_core
 from genofold.orca.encoder import Encoder, one_hot
+from genofold.orca.geometry import Geometry
 from genofold.orca.kernels import Direct, Lookup, Spectral, as_rows
 from genofold.orca.layers import Block, Layer
 from genofold.orca.network import Network
@@ -59,21 +60,13 @@ def _compose(first: Affine, second: Affine) -> Affine:
     return weight.transpose(0, 1), second[0].sum(2) @ first[1] + second[1]
 
 
-class FusedBlock(nn.Module):
-    """An encoder block on (L, C) rows, with its linear layers composed."""
+class RowBlock(nn.Module):
+    """An encoder block of any architecture, on (L, C) rows."""
 
-    def __init__(self, block: Block, first: bool, cpu: bool) -> None:
+    def __init__(self, block: nn.Module, geometry: Geometry, depth: int) -> None:
         super().__init__()
-        self.layered, self.first, self.looks_up = block, first, first and cpu
-        linear = _compose(_affine(block.linear[0]), _affine(block.linear[1]))
-        hidden, last = (_affine(layer) for layer in block.relu)
-        self.width, self.margin = len(last[1]), 2 * (last[0].shape[2] - 1)
-        kernel = Spectral if cpu and self.width >= _SPECTRAL_FROM_CHANNELS else Direct
-        # From four input channels, a longer convolution is cheaper than a wider one.
-        leading = (Lookup if cpu else Direct) if first else kernel
-        self.linear = leading(*linear)
-        self.hidden = leading(*(_compose(linear, hidden) if first else hidden))
-        self.last = kernel(*last)
+        self.layered, self.first = block, depth == 0
+        self.width, self.margin = geometry.channels[depth], 2 * (geometry.kernel_size - 1)
 
     def forward(self, x: Tensor, at_start: bool, at_end: bool) -> Tensor:
         """The output without `margin` positions at each side that is not an end of the sequence.
@@ -91,13 +84,7 @@ class FusedBlock(nn.Module):
         return torch.cat(parts) if len(parts) > 1 else parts[0]
 
     def interior(self, x: Tensor) -> Tensor:
-        if self.first and not self.looks_up:
-            x = as_rows(self._one_hot(x[None]))
-        linear = self.linear(x)
-        output: Tensor = self.last(self.hidden(x if self.first else linear).relu_()).relu_()
-        if self.layered.skip_relu:
-            output += linear[self.margin // 2 : len(linear) - self.margin // 2]
-        return output
+        return self.padded(x[None])[0, self.margin : -self.margin]
 
     def padded(self, x: Tensor) -> Tensor:
         """The layered form, on a batch of rows."""
@@ -108,6 +95,31 @@ class FusedBlock(nn.Module):
         return one_hot(codes, next(self.layered.parameters()))
 
 
+class FusedBlock(RowBlock):
+    """The paper's block, with its linear layers composed."""
+
+    def __init__(self, block: Block, geometry: Geometry, depth: int, cpu: bool) -> None:
+        super().__init__(block, geometry, depth)
+        self.looks_up = self.first and cpu
+        linear = _compose(_affine(block.linear[0]), _affine(block.linear[1]))
+        hidden, last = (_affine(layer) for layer in block.relu)
+        kernel = Spectral if cpu and self.width >= _SPECTRAL_FROM_CHANNELS else Direct
+        # From four input channels, a longer convolution is cheaper than a wider one.
+        leading = (Lookup if cpu else Direct) if self.first else kernel
+        self.linear = leading(*linear)
+        self.hidden = leading(*(_compose(linear, hidden) if self.first else hidden))
+        self.last = kernel(*last)
+
+    def interior(self, x: Tensor) -> Tensor:
+        if self.first and not self.looks_up:
+            x = as_rows(self._one_hot(x[None]))
+        linear = self.linear(x)
+        output: Tensor = self.last(self.hidden(x if self.first else linear).relu_()).relu_()
+        if self.layered.skip_relu:
+            output += linear[self.margin // 2 : len(linear) - self.margin // 2]
+        return output
+
+
 class FusedEncoder(nn.Module):
     """An Encoder for sequences of any length, in a fixed amount of working memory."""
 
@@ -115,7 +127,9 @@ class FusedEncoder(nn.Module):
         super().__init__()
         self.geometry, self.cpu_kernels = encoder.geometry, cpu
         self.blocks = nn.ModuleList(
-            FusedBlock(cast(Block, block), depth == 0, cpu)
+            FusedBlock(block, self.geometry, depth, cpu)
+            if type(block) is Block
+            else RowBlock(block, self.geometry, depth)
             for depth, block in enumerate(_fold(copy.deepcopy(encoder)).blocks)
         )
 
@@ -125,7 +139,7 @@ class FusedEncoder(nn.Module):
             # So short that the ends, and the number of steps, cost more than composing saves.
             x = codes
             for block, pool in zip(self.blocks, (*self.geometry.pools, 1), strict=True):
-                x = cast(FusedBlock, block).padded(x).unflatten(1, (-1, pool)).amax(2)
+                x = cast(RowBlock, block).padded(x).unflatten(1, (-1, pool)).amax(2)
             return x.unsqueeze(1).permute(0, 3, 1, 2)
         bins = codes.shape[1] // self.geometry.bin_size
         threads = torch.get_num_threads() if self.cpu_kernels else 1
@@ -152,7 +166,7 @@ class FusedEncoder(nn.Module):
         """
         if depth == 0:
             below = codes
-        block, pools = cast(FusedBlock, self.blocks[depth]), (*self.geometry.pools, 1)
+        block, pools = cast(RowBlock, self.blocks[depth]), (*self.geometry.pools, 1)
         pool, length = pools[depth], len(codes) // math.prod(pools[:depth])
         step = max((_CPU_VALUES if self.cpu_kernels else _GPU_VALUES) // (block.width * pool), 1)
         pieces = []

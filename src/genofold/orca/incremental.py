@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from genofold.genome.sequence import Codes
-from genofold.orca.fused import FusedBlock, FusedEncoder
+from genofold.orca.fused import FusedEncoder, RowBlock
 
 Keys = NDArray[np.int64]
 Mutant = Sequence[tuple[int, Codes]]
@@ -52,7 +52,7 @@ class IncrementalEncoder:
     """It holds every layer of the reference, about 100 bytes for each base at the paper's sizes."""
 
     def __init__(self, encoder: FusedEncoder, codes: Tensor) -> None:
-        self._blocks = [cast(FusedBlock, block) for block in encoder.blocks]
+        self._blocks = [cast(RowBlock, block) for block in encoder.blocks]
         self._pools = (*encoder.geometry.pools, 1)
         self._layers = [codes]
         for depth, pool in enumerate(self._pools):
@@ -77,7 +77,7 @@ class IncrementalEncoder:
         return layer.take(np.arange(len(mutants) * bins)).view(len(mutants), bins, -1)
 
 
-def _outputs(block: FusedBlock, layer: _Patched, keys: Keys) -> Tensor:
+def _outputs(block: RowBlock, layer: _Patched, keys: Keys) -> Tensor:
     """The block's output at the sorted `keys`."""
     length, margin = len(layer.reference), block.margin
     rows = next(block.parameters()).new_empty(len(keys), block.width)

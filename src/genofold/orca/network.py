@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, cast
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -10,21 +10,12 @@ from torch.nn import functional as F
 
 from genofold.contacts.targets import View
 from genofold.errors import InputError, listing
+from genofold.orca.architecture import Architecture
 from genofold.orca.decoder import CascadeDecoder, LocalDecoder
 from genofold.orca.encoder import Encoder, Pyramid
 from genofold.orca.geometry import STAGES, Geometry
 from genofold.orca.layers import head
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """How the parts are wired. The defaults are those of the paper's H1-ESC and HFF models."""
-
-    top_down: bool = True
-    parent_upsampling: Literal["bilinear", "nearest"] = "bilinear"
-    add_local_decoder: bool = True
-    """Whether stage 2's finest map is a correction to the output of stage 1's decoder."""
-    dropout: float = 0.1
+from genofold.orca.states import StateHead, StateShape
 
 
 @dataclass(frozen=True)
@@ -38,10 +29,13 @@ class Blueprint:
     tracks: tuple[str, ...] = ()
     tuned_encoders: tuple[int, ...] = ()
     """Later stages that trained the encoder. Each has a copy, so earlier stages stay valid."""
+    states: StateShape | None = None
 
     def require_stage(self, stage: int) -> None:
         if stage not in self.stages:
-            raise InputError(f"the model has no stage {stage}; it has {listing(self.stages)}")
+            raise InputError(
+                f"the model has no stage {stage}; it has {listing(self.stages) or 'none'}"
+            )
 
     def output_of(self, cell_type: str | None) -> int:
         """The index of a cell type among the outputs; by default the first."""
@@ -60,7 +54,7 @@ class Cascade(nn.Module):
         levels = len(geometry.bin_sizes(stage))
         self.pyramid = Pyramid(geometry, levels, architecture.top_down)
         self.decoders = nn.ModuleList(
-            CascadeDecoder(geometry, len(blueprint.cell_types), architecture.dropout, level > 0)
+            CascadeDecoder(geometry, architecture, len(blueprint.cell_types), level == 0)
             for level in range(levels)
         )
 
@@ -71,18 +65,22 @@ class Network(nn.Module):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self.blueprint = blueprint
-        geometry, local = blueprint.geometry, 1 in blueprint.stages
+        geometry, architecture = blueprint.geometry, blueprint.architecture
         width, outputs = geometry.channels[-1], len(blueprint.cell_types)
         self.encoders = nn.ModuleDict(
-            {str(stage): Encoder(geometry) for stage in (1, *blueprint.tuned_encoders)}
+            {
+                str(stage): Encoder(geometry, architecture)
+                for stage in (1, *blueprint.tuned_encoders)
+            }
         )
         self.local = (
-            LocalDecoder(geometry, outputs, blueprint.architecture.dropout) if local else None
+            LocalDecoder(geometry, architecture, outputs) if 1 in blueprint.stages else None
         )
         self.tracks = head(width, width, len(blueprint.tracks)) if blueprint.tracks else None
         self.cascades = nn.ModuleDict(
             {str(stage): Cascade(blueprint, stage) for stage in blueprint.stages if stage > 1}
         )
+        self.states = StateHead(geometry, blueprint.states, outputs) if blueprint.states else None
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encoder(self, stage: int) -> Encoder:

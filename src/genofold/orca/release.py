@@ -15,9 +15,10 @@ from torch import Tensor, nn
 
 from genofold.contacts.expected import Expected
 from genofold.errors import InputError, listing
+from genofold.orca.architecture import Architecture
 from genofold.orca.layers import Block
 from genofold.orca.model import Model, Provenance
-from genofold.orca.network import Architecture, Blueprint, Network
+from genofold.orca.network import Blueprint, Network
 
 NOTICE = (
     "These weights are from Orca (Zhou, Nat Genet 2022) and are for academic use only; "

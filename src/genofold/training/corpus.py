@@ -8,12 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from genofold.cache import content_digest, digest
+from genofold.cache import content_digest
 from genofold.contacts.matrix import ContactMap
 from genofold.contacts.read import MapFile, open_targets
 from genofold.contacts.targets import Recipe
 from genofold.errors import InputError, listing
-from genofold.genome.annotations import Labels, read_bed
+from genofold.genome.annotations import Labels, read_bed, read_intervals
 from genofold.genome.chromosomes import find_region, match_names
 from genofold.genome.intervals import Interval
 from genofold.genome.sequence import Genome
@@ -53,14 +53,14 @@ class DataSettings:
         text = json.dumps(asdict(self), default=lambda path: str(path.absolute()))
         return dict(json.loads(text))
 
-    def digest(self) -> str:
-        """Of these settings and of their files' content, wherever those lie."""
+    def identity(self) -> dict[str, Any]:
+        """As JSON values, with each file's content in the place of its path."""
 
-        def identify(uri: Path) -> tuple[str, str]:
+        def identify(uri: Path) -> str:
             file, _, group = str(uri).partition("::")
-            return content_digest(Path(file)), group
+            return content_digest(Path(file)) + group
 
-        return digest(json.dumps(asdict(self), default=identify))
+        return dict(json.loads(json.dumps(asdict(self), default=identify)))
 
 
 class Corpus:
@@ -148,11 +148,6 @@ def _read_labels(data: DataSettings, lengths: Mapping[str, int]) -> dict[str, La
             )
         labels |= {name: Labels(peaks) for name, peaks in tracks}
     return labels
-
-
-def read_intervals(path: Path | None, lengths: Mapping[str, int]) -> list[Interval]:
-    rows = read_bed(path, lengths).itertuples() if path else ()
-    return [Interval(row.chrom, row.start, row.end) for row in rows if row.start < row.end]
 
 
 def _require_signal(file: MapFile, contacts: ContactMap, stage: int) -> None:

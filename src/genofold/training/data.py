@@ -16,9 +16,10 @@ from genofold.genome.haplotype import Haplotype
 from genofold.genome.intervals import Interval
 from genofold.orca.encoder import Encoder
 from genofold.training import samplers
+from genofold.training.checkpoints import ignore_stop_signals
 from genofold.training.corpus import Corpus
 from genofold.training.encoding_cache import EncodingCache
-from genofold.training.settings import StageSettings
+from genofold.training.settings import StageSettings, StateSettings
 
 _MOST_DRAWS, _WORKERS_FOR_A_GPU = 20, 8
 
@@ -31,10 +32,14 @@ class Sample(NamedTuple):
     offsets: Tensor
     """(levels - 1,): where each level starts, in its parent's bins."""
     targets: Tensor
-    """(levels, cell types, n, n), NaN where missing."""
+    """(levels, cell types, n, n), NaN where missing; empty if only states are trained."""
     backgrounds: Tensor
     labels: Tensor
     """(tracks, n) at stage 1, and empty later."""
+    counts: Tensor
+    """(cell types, m, m) raw reads at the states' resolution; empty if no states are trained."""
+    biases: Tensor
+    """(cell types, m), 0 where masked."""
     name: str
 
 
@@ -49,6 +54,7 @@ class Windows(Dataset[Sample]):
     seed: int
     training: bool
     cache: EncodingCache | None = None
+    states: StateSettings | None = None
 
     def draw(self, index: int) -> tuple[Haplotype, int, list[int]]:
         """The window, the jitter of its bases, and its zoom offsets."""
@@ -80,14 +86,26 @@ class Windows(Dataset[Sample]):
         geometry, cell_types = self.corpus.geometry, self.corpus.targets[self.stage]
         views, jittered = geometry.views(self.stage, offsets), window.shifted(shift)
         tracks = self.corpus.labels.values() if self.stage == 1 else ()
+        dense = [] if self.states and self.states.alone else cell_types
+        targets = [t.log_fold(window, views, not self.training) for t in dense]
+        expected = [backgrounds(t.expected, window, views) for t in dense]
         arrays = (
             self.cache.read(jittered) if self.cache else jittered.bases(self.corpus.genome),
             np.array(offsets, int),
-            np.stack([t.log_fold(window, views, not self.training) for t in cell_types], 1),
-            np.stack([backgrounds(t.expected, window, views) for t in cell_types], 1),
+            *(np.stack(maps, 1) if dense else np.zeros(0) for maps in (targets, expected)),
             np.array([track.on(jittered, geometry.bin_size) for track in tracks], bool),
+            *(self._reads(window, self.states) if self.states else [np.zeros(0)] * 2),
         )
         return Sample._make([*map(torch.from_numpy, arrays), str(window)])
+
+    def _reads(self, window: Haplotype, states: StateSettings) -> tuple[np.ndarray, np.ndarray]:
+        geometry, cell_types = self.corpus.geometry, self.corpus.targets[self.stage]
+        factor = (states.resolution or geometry.bin_size) // geometry.resolution(self.stage)
+        biases = np.nan_to_num([1 / t.weights(window) for t in cell_types])
+        counts = np.stack([t.counts(window) for t in cell_types])
+        counts *= (biases[:, :, None] > 0) & (biases[:, None] > 0)
+        bins = (len(cell_types), biases.shape[1] // factor, factor)
+        return counts.reshape(*bins, -1, factor).sum((2, 4)), biases.reshape(bins).sum(2)
 
 
 class _Stream(Sampler[int]):
@@ -121,10 +139,15 @@ class StageData(LightningDataModule):
         seed: int = 0,
         workers: int | None = None,
         encoder: Encoder | None = None,
+        states: StateSettings | None = None,
     ) -> None:
         super().__init__()
         self.corpus, self.stage, self.settings = corpus, stage, settings
-        self.seed, self.workers, self.encoder = seed, workers, encoder
+        self.seed, self.workers, self.encoder, self.states = seed, workers, encoder, states
+
+    def setup(self, stage: str) -> None:
+        device = self.trainer.strategy.root_device
+        self._windows = {split: self.windows(split, device) for split in ("train", "validation")}
 
     def windows(self, split: str, device: torch.device) -> Windows:
         training = split == "train"
@@ -136,7 +159,8 @@ class StageData(LightningDataModule):
             cache = EncodingCache(self.encoder, self.corpus.genome, regions, sorted(shifts), device)
         # Validation windows ignore the seed, so that runs are compared on the same ones.
         seed = self.seed * training
-        return Windows(self.corpus, self.stage, self.settings, regions, seed, training, cache)
+        chosen = (self.settings, regions, seed, training, cache, self.states)
+        return Windows(self.corpus, self.stage, *chosen)
 
     def train_dataloader(self) -> DataLoader[Sample]:
         return self._loader("train", _Stream(self.trainer, self.settings))
@@ -150,14 +174,15 @@ class StageData(LightningDataModule):
         return self._loader(split, range(self.trainer.global_rank, max(count, ranks), ranks))
 
     def _loader(self, split: str, indices: Sampler[int] | range) -> DataLoader[Sample]:
-        device, ranks = self.trainer.strategy.root_device, self.trainer.world_size
-        on_gpu, workers = device.type == "cuda", self.workers
+        trainer, workers = self.trainer, self.workers
+        on_gpu = trainer.strategy.root_device.type == "cuda"
         if workers is None:
-            workers = min(_WORKERS_FOR_A_GPU, (os.cpu_count() or 1) // ranks) * on_gpu
+            workers = min(_WORKERS_FOR_A_GPU, (os.cpu_count() or 1) // trainer.num_devices) * on_gpu
         return DataLoader(
-            self.windows(split, device),
-            self.settings.batch_size // ranks,
+            self._windows[split],
+            self.settings.batch_size // (trainer.world_size * trainer.accumulate_grad_batches),
             sampler=indices,
             num_workers=workers,
             pin_memory=on_gpu,
+            worker_init_fn=ignore_stop_signals,
         )

@@ -6,7 +6,6 @@ import signal
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import pytorch_lightning as pl
@@ -107,10 +106,6 @@ def fit_compartments(
 ) -> Fit:
     """Always on one device: more starts and sweeps go to more jobs."""
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
-    for logger in loggers:
-        logger.log_hyperparams(
-            {"states": problem.states, "seed": problem.seed} | asdict(problem.settings)
-        )
     module = CompartmentModule(checkpoint)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")

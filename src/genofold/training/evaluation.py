@@ -1,7 +1,8 @@
 """Scoring one stage of a model on held-out regions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from genofold.orca.predictor import Floats, Prediction, Predictor
 from genofold.orca.windows import Placement
 from genofold.progress import track
 from genofold.training.corpus import Corpus
-from genofold.training.metrics import PooledFit, WindowCorrelations, by_level
+from genofold.training.metrics import Differences, PooledFit, WindowCorrelations, by_level
 from genofold.training.protocols import Trial, cis_trials, trans_pixels, trans_windows
 from genofold.training.settings import EvaluationSettings
 
@@ -38,14 +39,16 @@ class StageResult:
 
 
 class StageEvaluation:
-    """The corpus's cell types may be any of the model's."""
+    """Each of the corpus's cell types is predicted by the first model that has it."""
 
-    def __init__(self, predictor: Predictor, corpus: Corpus, settings: EvaluationSettings) -> None:
-        self.predictor, self.corpus, self.settings = predictor, corpus, settings
-        self.stage, self.geometry = predictor.stage, predictor.geometry
-        blueprint = predictor.model.blueprint
-        self.outputs = [blueprint.output_of(name) for name in corpus.data.maps]
-        self.blueprint = replace(blueprint, cell_types=tuple(corpus.data.maps))
+    def __init__(
+        self, predictors: Sequence[Predictor], corpus: Corpus, settings: EvaluationSettings
+    ) -> None:
+        self.predictors, self.corpus, self.settings = predictors, corpus, settings
+        self.stage, self.geometry = predictors[0].stage, predictors[0].geometry
+        known = [name for each in predictors for name in each.model.blueprint.cell_types]
+        self.outputs = [known.index(name) for name in corpus.data.maps]
+        self.blueprint = replace(predictors[0].model.blueprint, cell_types=tuple(corpus.data.maps))
         self.shape = (len(self.geometry.bin_sizes(self.stage)), len(self.outputs))
         self.regions = corpus.regions(settings.split, self.stage)
 
@@ -57,9 +60,12 @@ class StageEvaluation:
             for trial in cis_trials(region, self.geometry, stage, lengths, self.settings.stride)
         ]
         if stage > 1:
-            for region in self.regions:
-                self.predictor.remember(region)
+            for predictor, region in product(self.predictors, self.regions):
+                predictor.remember(region)
         pooled, each = PooledFit(*self.shape), WindowCorrelations()
+        pairs = list(combinations(range(len(self.outputs)), 2))
+        pixels = len(trials) * self.geometry.map_size**2
+        differences = [Differences(self.shape[0], pixels) for _ in pairs]
         types = self.corpus.region_types
         by_type = {pair: PooledFit(*self.shape) for pair in combinations_with_replacement(types, 2)}
         tracks = [
@@ -76,6 +82,8 @@ class StageEvaluation:
             scored = _batch(observed, np.array(trial.scored)[:, None, None])
             pooled.update(predicted, scored)
             each.update(predicted, scored)
+            for (a, b), difference in zip(pairs, differences, strict=True):
+                difference.update(*(maps[:, :, a] - maps[:, :, b] for maps in (predicted, scored)))
             self._update_types(by_type, trial, predicted, scored)
             self._update_tracks(aurocs, trial.placement.window)
 
@@ -88,6 +96,10 @@ class StageEvaluation:
         }
         scores |= self._trans() if stage == 3 else {}
         metrics = by_level(scores, split, stage, self.blueprint)
+        for pair, difference in zip(pairs, differences, strict=True):
+            name = "-".join(self.blueprint.cell_types[index] for index in pair)
+            compared = replace(self.blueprint, cell_types=(name,))
+            metrics |= by_level(difference.compute(), f"{split}/difference", stage, compared)
         for name, auroc in aurocs.items():
             defined = 0 < (labels := torch.cat(auroc.target)).sum() < len(labels)
             metrics[f"{split}/auroc/{name}"] = auroc.compute().item() if defined else np.nan
@@ -96,10 +108,11 @@ class StageEvaluation:
     def _compare(
         self, window: Haplotype, scored: Haplotype, views: list[View]
     ) -> tuple[Prediction, Floats]:
-        whole = self.predictor.predict(window, views)
-        maps, backgrounds = whole.maps[:, self.outputs], whole.backgrounds[:, self.outputs]
+        each = [predictor.predict(window, views) for predictor in self.predictors]
+        maps = np.concatenate([one.maps for one in each], 1)[:, self.outputs]
+        backgrounds = np.concatenate([one.backgrounds for one in each], 1)[:, self.outputs]
         observed = [t.log_fold(scored, views, strict=True) for t in self.corpus.targets[self.stage]]
-        return replace(whole, maps=maps, backgrounds=backgrounds), np.stack(observed, 1)
+        return replace(each[0], maps=maps, backgrounds=backgrounds), np.stack(observed, 1)
 
     def _update_types(
         self,
@@ -123,7 +136,9 @@ class StageEvaluation:
     def _update_tracks(self, aurocs: dict[str, BinaryAUROC], window: Haplotype) -> None:
         if not aurocs:
             return
-        probabilities = dict(zip(self.blueprint.tracks, self.predictor.tracks(window), strict=True))
+        probabilities = dict(
+            zip(self.blueprint.tracks, self.predictors[0].tracks(window), strict=True)
+        )
         for name, auroc in aurocs.items():
             labels = self.corpus.labels[name].on(window, self.geometry.bin_size)
             auroc.update(torch.from_numpy(probabilities[name]), torch.from_numpy(labels).int())

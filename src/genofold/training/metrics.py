@@ -43,7 +43,46 @@ class PooledFit(Metric):
             "pearson": _pearson(self.moments),
             "mse": (xx - 2 * xy + yy) / count,
             "mse_of_zero": yy / count,
+            "pixels": count,
         }
+
+
+class Differences(Metric):
+    """For each level, how well the difference between two cell types is predicted.
+
+    The AUROC is for its sign, in the hundredth of the pixels where the observed one is largest.
+    Only so many are kept as that can be of `most_pixels`.
+    """
+
+    largest: list[Tensor]
+
+    def __init__(self, levels: int, most_pixels: int) -> None:
+        super().__init__()
+        self.fit, self._kept = PooledFit(levels), most_pixels // 100 + 1
+        self.add_state("largest", [], "cat")
+
+    def update(self, predicted: Tensor, observed: Tensor) -> None:
+        """Both are differences, (windows, levels, n, n)."""
+        self.fit.update(predicted, observed)
+        self.largest.append(torch.stack([predicted, observed], -1).movedim(1, -2).flatten(0, 2))
+        if sum(map(len, self.largest)) > 2 * self._kept:
+            self.largest = [self._ranked()[: self._kept]]
+
+    def _ranked(self) -> Tensor:
+        pixels = dim_zero_cat(self.largest)
+        order = pixels[..., 1:].abs().nan_to_num(-1).argsort(0, descending=True)
+        return pixels.take_along_dim(order, 0)
+
+    def compute(self) -> dict[str, Tensor]:
+        from sklearn.metrics import roc_auc_score  # slow to import, and rarely needed
+
+        scores, ranked, aurocs = self.fit.compute(), self._ranked(), []
+        for level, count in enumerate(scores["pixels"].tolist()):
+            predicted, observed = ranked[: int(count) // 100, level].T
+            rises = observed > 0
+            defined = 0 < rises.sum() < len(rises)
+            aurocs.append(roc_auc_score(rises.cpu(), predicted.cpu()) if defined else torch.nan)
+        return {"pearson": scores["pearson"], "auroc": torch.tensor(aurocs)}
 
 
 class WindowCorrelations(Metric):

@@ -1,14 +1,16 @@
 """What a training run can be told. `conf/` holds the defaults, with a comment on each."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from genofold.degeco.settings import MOST_STATES
 from genofold.errors import InputError
 from genofold.genome.intervals import Length
+from genofold.orca.architecture import Architecture
 from genofold.orca.geometry import Geometry
-from genofold.orca.network import Architecture
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,33 @@ class OptimizerSettings:
 @dataclass(frozen=True)
 class TrainerSettings:
     devices: PositiveInt = 1
+    """On each node."""
+    nodes: PositiveInt = 1
+    accumulate: PositiveInt = 1
+    """A batch goes through in this many parts, one after the other."""
+    log_every: PositiveInt = 50
+    compile: bool = False
     workers: NonNegativeInt | None = None
     """Loader processes for each rank. By default 8 beside a GPU, and none on the CPU."""
+
+    @property
+    def ranks(self) -> int:
+        return self.devices * self.nodes
+
+
+@dataclass(frozen=True)
+class StateSettings:
+    """A head that predicts chromatin states, trained by deGeco's likelihood."""
+
+    count: Annotated[int, Field(ge=2, le=MOST_STATES)] = 2
+    resolution: Length | None = None
+    """A multiple of the encoder's bin size, which is the default."""
+    stage: Literal[1, 2] = 1
+    weight: PositiveFloat = 1.0
+    alone: bool = False
+    """Train the head in the place of that stage's maps, not beside them."""
+    reference: Path | None = None
+    """A fit or a track to correlate the first state with."""
 
 
 @dataclass(frozen=True)

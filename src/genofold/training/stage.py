@@ -1,37 +1,29 @@
 """Running one stage with Lightning."""
 
 import logging
-import signal
 import sys
 import warnings
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import Logger
-from pytorch_lightning.plugins import TorchCheckpointIO
-from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from genofold.errors import InputError
-from genofold.files import atomic
+from genofold.orca.architecture import PlainBlock
+from genofold.orca.layers import Block
 from genofold.training.averaging import AverageLastSteps
+from genofold.training.callbacks import LowerRateOnPlateau, Throughput
+from genofold.training.checkpoints import AtomicCheckpoints, SaveAndStop, StageFolder
 from genofold.training.data import StageData
 from genofold.training.modules import StageModule
+from genofold.training.settings import TrainerSettings
 
 Precision = Literal["32-true", "16-mixed", "bf16-mixed"]
 _PRECISIONS: dict[str, Precision] = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
-
-
-class _AtomicCheckpoints(TorchCheckpointIO):
-    """Lightning's own pass through the temporary directory, which may be another filesystem."""
-
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, *_: Any, **__: Any) -> None:
-        with atomic(Path(path)) as partial:
-            torch.save(checkpoint, partial)
 
 
 def training_precision(precision: str, device: torch.device) -> Precision:
@@ -43,49 +35,64 @@ def training_precision(precision: str, device: torch.device) -> Precision:
     return _PRECISIONS[precision]
 
 
-def fit_stage(
-    module: StageModule,
-    data: StageData,
-    checkpoint: Path,
-    device: torch.device,
-    ranks: int = 1,
-    precision: Precision = "32-true",
-    loggers: Sequence[Logger] = (),
-) -> Trainer:
-    """Train, saving `checkpoint` at every validation, and going on from it if it exists."""
-    settings = module.settings
-    callbacks: list[Callback] = [
-        ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False)
-    ]
-    if averaged := round(settings.average_last * settings.steps):
-        callbacks.append(AverageLastSteps(settings.steps - averaged, data))
-    for name in ("pytorch_lightning", "lightning_fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    with warnings.catch_warnings():
-        # Its advice on workers, frozen modules and endless loaders does not apply here.
-        warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
-        trainer = Trainer(
-            accelerator=device.type,
-            devices=[device.index] if device.index is not None and ranks == 1 else ranks,
-            strategy="ddp" if ranks > 1 else "auto",
-            precision=precision,
-            max_steps=settings.steps,
-            val_check_interval=min(settings.validate_every, settings.steps),
+@dataclass(frozen=True)
+class Runner:
+    """What all stages of a job share."""
+
+    device: torch.device
+    settings: TrainerSettings
+    precision: Precision = "32-true"
+    loggers: Sequence[Logger] = ()
+    callbacks: Sequence[Callback] = ()
+
+    def fit(
+        self, module: StageModule, data: StageData, folder: StageFolder, finish: Callable[[], None]
+    ) -> None:
+        """Train, going on from the folder's checkpoint. The first rank then calls `finish`."""
+        saver = SaveAndStop(folder.checkpoint)
+        if self.settings.compile:
+            for part in module.trained_parts():
+                for block in part.modules():
+                    if isinstance(block, Block | PlainBlock):
+                        block.compile()
+        for name in ("pytorch_lightning", "lightning_fabric"):
+            logging.getLogger(name).setLevel(logging.ERROR)
+        with warnings.catch_warnings():
+            # Its advice on workers, frozen modules and endless loaders does not apply here.
+            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            trainer = self._trainer(module, data, saver)
+            resumed = folder.checkpoint if folder.resumable else None
+            trainer.fit(module, datamodule=data, ckpt_path=resumed, weights_only=True)
+        if trainer.is_global_zero:
+            finish()
+        trainer.strategy.barrier()
+        saver.exit_if_asked(trainer)
+
+    def _trainer(self, module: StageModule, data: StageData, saver: SaveAndStop) -> Trainer:
+        stage, chosen, index = module.settings, self.settings, self.device.index
+        log_every = min(chosen.log_every, stage.steps)
+        callbacks = [Throughput(module.stage, log_every), *self.callbacks, saver]
+        if averaged := round(stage.average_last * stage.steps):
+            callbacks.append(AverageLastSteps(stage.steps - averaged, data))
+        if module.stage == 1 and module.optimizer.schedule == "paper":
+            callbacks.append(LowerRateOnPlateau())
+        return Trainer(
+            accelerator=self.device.type,
+            devices=[index] if index is not None and chosen.devices == 1 else chosen.devices,
+            num_nodes=chosen.nodes,
+            strategy="ddp" if chosen.ranks > 1 else "auto",
+            precision=self.precision,
+            accumulate_grad_batches=chosen.accumulate,
+            max_steps=stage.steps,
+            val_check_interval=min(stage.validate_every, stage.steps) * chosen.accumulate,
             check_val_every_n_epoch=None,
             num_sanity_val_steps=0,
-            log_every_n_steps=min(50, settings.steps),
+            log_every_n_steps=log_every,
             use_distributed_sampler=False,
             benchmark=True,
-            logger=list(loggers) or False,
+            logger=list(self.loggers) or False,
             callbacks=callbacks,
-            # Under SLURM too, this process starts the other ranks.
-            plugins=[_AtomicCheckpoints(), LightningEnvironment()],
+            plugins=[AtomicCheckpoints(), LightningEnvironment()],
             enable_model_summary=False,
             enable_progress_bar=sys.stdout.isatty(),
         )
-        resumed = checkpoint if checkpoint.exists() else None
-        try:
-            trainer.fit(module, datamodule=data, ckpt_path=resumed, weights_only=True)
-        except SIGTERMException:
-            sys.exit(128 + signal.SIGTERM)  # Lightning would report success
-    return trainer

@@ -10,10 +10,8 @@ from genofold.contacts.subset import select_chromosomes
 from genofold.degeco.pixels import Vector
 from genofold.degeco.settings import Settings
 from genofold.errors import InputError, listing
-from genofold.genome.annotations import read_bed
 from genofold.genome.binned import gc_content, read_track
 from genofold.genome.chromosomes import find_chromosome
-from genofold.genome.intervals import Interval
 from genofold.genome.sequence import Genome
 
 log = logging.getLogger(__name__)
@@ -40,13 +38,6 @@ def without_empty(contacts: ContactMap) -> ContactMap:
     if skipped := [name for name in contacts.chromosomes if name not in covered]:
         log.info("Skipping chromosomes without data: %s", listing(skipped))
     return select_chromosomes(contacts, covered)
-
-
-def read_intervals(path: Path | None, chromosomes: dict[str, int]) -> list[Interval]:
-    if path is None:
-        return []
-    rows = read_bed(path, chromosomes)[["chrom", "start", "end"]].itertuples(index=False)
-    return [Interval(chrom, start, end) for chrom, start, end in rows if start < end]
 
 
 def orienting_track(contacts: ContactMap, genome: Path | None, track: Path | None) -> Vector | None:

@@ -3,35 +3,32 @@
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
-import pandas as pd
-from matplotlib.colors import to_rgb
+from pydantic import Field
 
-from genofold.contacts.matrix import ContactMap
 from genofold.contacts.read import MapFile
-from genofold.degeco.fit import Fit, bin_table
+from genofold.degeco import depth as depth_analyses
+from genofold.degeco.fit import Fit
 from genofold.degeco.labels import arm_like
-from genofold.degeco.overview import map_pair, saddles
 from genofold.degeco.problem import Problem
 from genofold.degeco.settings import Settings
 from genofold.errors import InputError, listing
-from genofold.files import write_json, write_table, write_text
-from genofold.genome.binned import write_bigwig
+from genofold.genome.annotations import read_intervals
 from genofold.genome.intervals import Length
 from genofold.hardware import pick_device
-from genofold.plots import compartments as plots
-from genofold.plots.style import save
 from genofold.training.degeco import fit_compartments
-from genofold.training.loggers import LoggerSettings, open_loggers
+from genofold.training.loggers import LoggerSettings, log_results, open_loggers
 from genofold.workflows.compartment_inputs import (
     Names,
     orienting_track,
     read_chromosomes,
-    read_intervals,
     without_empty,
 )
+from genofold.workflows.compartment_outputs import write_fit
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +49,8 @@ def compartments(
     blacklist: Path | None = None,
     regions: Path | None = None,
     start: Sequence[Path] | Path = (),
+    depth: Annotated[float, Field(gt=0, le=1)] = 1.0,
+    held_out: Annotated[float, Field(ge=0, lt=1)] = 0.0,
     seed: int = 0,
     device: str = "auto",
     logger: LoggerSettings = LoggerSettings(),
@@ -68,25 +67,22 @@ def compartments(
         raise InputError(f"{regions} has no region on {listing(chosen.chromosomes)}")
     guide = orienting_track(chosen, genome, track)
     problem = Problem(chosen, states, degeco, guide, parts, earlier, seed)
+    unseen = None
+    if held_out or depth < 1:
+        problem, unseen = depth_analyses.thinned(problem, depth, held_out)
 
     began, checkpoint = time.perf_counter(), out / "search.safetensors"
     _check_depth(problem)
-    with open_loggers(logger, out) as loggers:
+    described = {"contacts": contacts, "states": states, "seed": seed, "depth": depth}
+    with open_loggers(logger, out, described | {"degeco": asdict(degeco)}) as loggers:
         fit = fit_compartments(problem, target, loggers, checkpoint)
         metrics = {"fit_seconds": time.perf_counter() - began} | _metrics(fit, problem)
-        fit.save(out / "fit.npz")
-        for each in loggers:
-            each.log_metrics(metrics)
-            each.save()
+        if unseen is not None:
+            metrics["held_out_log_likelihood_per_read"] = depth_analyses.held_out(fit, unseen)
+        _report_labels(fit, problem)
+        figures = write_fit(out, fit, problem, whole, allowed, metrics)
+        log_results(loggers, metrics, figures)
     checkpoint.unlink(missing_ok=True)
-    write_json(out / "metrics.json", metrics)
-    _report_labels(fit, problem)
-    _write_states(out, fit, _state_table(fit, problem, whole, allowed))
-    observed = problem.observed if degeco.values == "raw" else fit.observe(chosen)
-    save(plots.map_figure(map_pair(fit, observed)), out / "map.png")
-    save(plots.states_figure(fit), out / "states.png")
-    save(plots.affinities_figure(fit), out / "affinities.png")
-    save(plots.saddles_figure(fit, saddles(fit, observed)), out / "saddles.png")
     return fit
 
 
@@ -143,53 +139,3 @@ def _report_labels(fit: Fit, problem: Problem) -> None:
             name,
             listing(chromosomes),
         )
-
-
-def _state_table(
-    fit: Fit, problem: Problem, whole: ContactMap, allowed: ContactMap
-) -> pd.DataFrame:
-    """Every bin of `whole`, with the reason if it has no call. `allowed` has the blacklist."""
-    table = bin_table(whole.chromosomes, whole.resolution)
-    fitted = table["chrom"].isin(list(fit.chromosomes)).to_numpy()
-    inside, reads = np.ones(len(table), bool), np.zeros(len(table))
-    inside[fitted], reads[fitted] = problem.inside, problem.observed.totals.by_bin
-    reasons = {
-        "masked in the map": np.isnan(whole.weights),
-        "blacklisted": np.isnan(allowed.weights),
-        "outside the regions": ~inside,
-        "no contacts": reads == 0,
-    }
-    status = np.select(list(reasons.values()), list(reasons), "called")
-    probabilities = np.zeros((len(table), fit.states))
-    probabilities[fitted] = fit.filled
-    calls = np.where(status == "called", np.array(fit.names)[probabilities.argmax(1)], "")
-    probabilities[status != "called"] = np.nan
-    columns = {f"p_{name}": own for name, own in zip(fit.names, probabilities.T, strict=True)}
-    return table.assign(state=calls, **columns, status=status)
-
-
-def _write_states(out: Path, fit: Fit, table: pd.DataFrame) -> None:
-    write_table(out / "states.tsv", table)
-    fitted = table[table["chrom"].isin(list(fit.chromosomes))]
-    for stale in (out / "tracks").glob("state_*.bw"):
-        stale.unlink()
-    for name in fit.names:
-        path, values = out / "tracks" / f"state_{name}.bw", fitted[f"p_{name}"].to_numpy()
-        write_bigwig(path, fit.chromosomes, fit.resolution, values)
-    keys = table[["chrom", "state"]]
-    runs = table.assign(best=table.filter(regex="^p_").max(axis=1)).groupby(
-        (keys != keys.shift()).any(axis=1).cumsum()
-    )
-    merged = runs.agg(
-        {"chrom": "first", "start": "min", "end": "max", "state": "first", "best": "mean"}
-    )
-    colours = {
-        name: ",".join(str(round(255 * part)) for part in to_rgb(colour))
-        for name, colour in zip(fit.names, plots.state_colours(fit), strict=True)
-    }
-    lines = [
-        f"{chrom}\t{start}\t{end}\t{name}\t{1000 * best:.0f}\t.\t{start}\t{end}\t{colours[name]}\n"
-        for chrom, start, end, name, best in merged.itertuples(index=False)
-        if name
-    ]
-    write_text(out / "states.bed", "".join(lines))

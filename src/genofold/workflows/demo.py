@@ -33,8 +33,8 @@ _COLUMNS = {
 def demo(out: Path, **settings: Any) -> Evaluation | None:
     """Train with the arguments of `train`, predict a held-out chromosome, and write a report."""
     result = train(out, **settings)
-    if result is None:
-        return None
+    if result is None or result.levels.empty:
+        return result
     data, folder = settings["data"], out / "prediction"
     cell_type, contacts = next(iter(data.maps.items()))
     predict(

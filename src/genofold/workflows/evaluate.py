@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +34,11 @@ class Evaluation:
     """What `metrics.json` holds."""
     levels: pd.DataFrame
     """The scores as a table, with a row for each stage, level and cell type."""
+    figures: list[Path]
 
 
 def evaluate(
-    model: Path,
+    model: Path | tuple[Path, ...],
     out: Path,
     data: Mapping[str, Any] | None = None,
     stages: tuple[int, ...] | None = None,
@@ -44,11 +46,35 @@ def evaluate(
     device: str = "auto",
     precision: str = "auto",
 ) -> Evaluation:
-    """Score a model on the data that it was trained with, but for the settings given in `data`."""
-    loaded = load_model(model)
-    blueprint, provenance = loaded.blueprint, loaded.provenance
-    given = {key: value for key, value in (data or {}).items() if value is not None}
+    """Score a model on the data that it was trained with, but for the settings given in `data`.
+
+    Several models, each for its own cell types, are scored as one, with their differences.
+    """
+    models = [load_model(path) for path in ([model] if isinstance(model, Path) else model)]
+    blueprints = [each.blueprint for each in models]
+    cell_types = tuple(name for each in blueprints for name in each.cell_types)
+    if len({each.geometry for each in blueprints}) != 1 or len({*cell_types}) < len(cell_types):
+        raise InputError(
+            "models are scored together only with one geometry, on different cell types"
+        )
+    settings = _data_settings(models, data or {})
+    stages = stages or blueprints[0].stages or (1,)
+    for blueprint, stage in product(blueprints, stages):
+        blueprint.require_stage(stage)
+    for name in settings.maps:
+        replace(blueprints[0], cell_types=cell_types).output_of(name)
+    corpus = Corpus(settings, blueprints[0].geometry, stages, [evaluation.split])
+    for each in models:
+        corpus.require_unseen(evaluation.split, each.provenance)
+    return evaluate_on(models, corpus, stages, out, evaluation, device, precision)
+
+
+def _data_settings(models: Sequence[Model], data: Mapping[str, Any]) -> DataSettings:
+    blueprint, provenance = models[0].blueprint, models[0].provenance
+    given = {key: value for key, value in data.items() if value is not None}
     known = {**provenance.splits, **provenance.data, "cell_type": blueprint.cell_types[0]}
+    if all(trained := [each.provenance.data for each in models]):
+        known["contacts"] = {k: v for own in trained for k, v in DataSettings(**own).maps.items()}
     if "genome" in given and str(Path(given["genome"]).absolute()) != known.get("genome"):
         # The training's annotations belong to another copy of the genome, or another genome.
         annotations = ("blacklist", "tracks", "stranded_tracks", "track_table", "region_types")
@@ -58,44 +84,43 @@ def evaluate(
             )
         known = {key: known[key] for key in _WITHOUT_FILES if key in known}
     try:
-        settings = TypeAdapter(DataSettings).validate_python(known | given)
+        return TypeAdapter(DataSettings).validate_python(known | given)
     except ValidationError as error:
         keys = listing(dict.fromkeys(f"data.{fault['loc'][0]}" for fault in error.errors()))
         raise InputError(f"to evaluate this model, give a valid {keys}") from error
-    for stage in stages or ():
-        blueprint.require_stage(stage)
-    for name in settings.maps:
-        blueprint.output_of(name)
-    corpus = Corpus(settings, blueprint.geometry, stages or blueprint.stages, [evaluation.split])
-    corpus.require_unseen(evaluation.split, provenance)
-    return evaluate_on(loaded, corpus, out, evaluation, device, precision)
 
 
 def evaluate_on(
-    model: Model,
+    models: Sequence[Model],
     corpus: Corpus,
+    stages: Sequence[int],
     out: Path,
     settings: EvaluationSettings,
     device: str,
     precision: str,
     facts: Mapping[str, float] | None = None,
 ) -> Evaluation:
-    """Score the corpus's stages, and write the scores with any further `facts`, and figures."""
-    metrics, tables = dict(facts or {}), []
-    for stage in corpus.targets:
-        predictor = Predictor(model, corpus.genome, stage, device, precision)
-        result = StageEvaluation(predictor, corpus, settings).run()
+    """Score the stages, and write the scores with any further `facts`, and figures."""
+    metrics, tables, figures = dict(facts or {}), [], []
+    for stage in stages:
+        predictors = [Predictor(each, corpus.genome, stage, device, precision) for each in models]
+        result = StageEvaluation(predictors, corpus, settings).run()
         metrics |= result.metrics
         tables.append(result.windows)
-        _draw_example(result.example, list(corpus.data.maps), out / f"example_stage{stage}.png")
-    levels = _by_level(metrics)
+        figures.append(out / f"example_stage{stage}.png")
+        _draw_example(result.example, list(corpus.data.maps), figures[-1])
     write_json(out / "metrics.json", metrics)
+    for key in (key for key in metrics if "/state_pearson/" in key):
+        log.info("%s: %.3f", key, metrics[key])
+    if not stages:
+        return Evaluation(metrics, pd.DataFrame(), [])
+    levels = _by_level(metrics)
     write_table(out / "windows.tsv", pd.concat(tables))
     save(draw_accuracy(levels, f"Pooled Pearson r, {settings.split} split"), out / "accuracy.png")
     for (stage, level), rows in levels.groupby(["stage", "level"]):
         scores = ", ".join(f"{row.cell_type} {row.pearson:.3f}" for row in rows.itertuples())
         log.info("Stage %d at %s, %s r: %s", stage, format_length(level), settings.split, scores)
-    return Evaluation(metrics, levels)
+    return Evaluation(metrics, levels, [*figures, out / "accuracy.png"])
 
 
 def _by_level(metrics: Mapping[str, float]) -> pd.DataFrame:

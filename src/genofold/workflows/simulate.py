@@ -7,6 +7,7 @@ from itertools import starmap
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock
 
 from genofold.contacts.balance import balance
 from genofold.contacts.write import write_mcool
@@ -27,7 +28,15 @@ def simulate(out: Path, simulation: Simulation) -> PlantedGenome:
 
     Files that `out` already holds from the same simulation are left as they are.
     """
-    genome, record = plant_genome(simulation), out / "simulation.json"
+    genome = plant_genome(simulation)
+    out.mkdir(parents=True, exist_ok=True)
+    with FileLock(out / ".simulation.lock"):  # every node of a job comes here
+        _write(out, genome, simulation)
+    return genome
+
+
+def _write(out: Path, genome: PlantedGenome, simulation: Simulation) -> None:
+    record = out / "simulation.json"
     maps = {
         condition: out / (f"contacts.{condition.name}.mcool" if index else "contacts.mcool")
         for index, condition in enumerate(CONDITIONS)
@@ -45,7 +54,7 @@ def simulate(out: Path, simulation: Simulation) -> PlantedGenome:
     settings = json.loads(json.dumps(asdict(simulation)))
     present = all(path.exists() for path in (record, *maps.values(), *texts))
     if present and json.loads(record.read_bytes()) == settings:
-        return genome
+        return
     log.info("Simulating %d chromosomes in %d conditions", len(genome.lengths), len(CONDITIONS))
     record.unlink(missing_ok=True)
     for path, text in texts.items():
@@ -54,7 +63,6 @@ def simulate(out: Path, simulation: Simulation) -> PlantedGenome:
         fine = sample_map(genome, simulation, condition)
         write_mcool(maps[condition], [balance(fine), balance(fine.coarsen(_ZOOM))])
     write_json(record, settings)
-    return genome
 
 
 def _jaspar() -> str:

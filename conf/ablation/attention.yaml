@@ -1,0 +1,4 @@
+# @package _global_
+# As architecture=attention.
+net:
+  architecture: {context: attention}

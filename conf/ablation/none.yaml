@@ -1,0 +1,2 @@
+# @package _global_
+# The run that the others are compared with.

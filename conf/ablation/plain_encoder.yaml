@@ -1,0 +1,4 @@
+# @package _global_
+# As architecture=plain.
+net:
+  architecture: {block: plain}

@@ -1,0 +1,4 @@
+# @package net.architecture
+# The paper's network.
+block: orca
+context: none

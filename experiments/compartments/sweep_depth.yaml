@@ -1,0 +1,12 @@
+# Fewer and fewer of the reads of GM12878 chr20.
+# Each fit is scored on a tenth of the reads that it has not seen.
+contacts: ${oc.env:GENOFOLD_DATA,data}/human_chr20/GM12878.chr20.25kb.cool
+resolution: 100kb
+held_out: 0.1
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      depth: 1,0.1,0.01
+      seed: 0,1,2
