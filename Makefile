@@ -4,16 +4,22 @@ VENV ?= .venv
 TORCH ?= torch
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint install
+.PHONY: demo test test-slow test-notebooks test-install lint install
 
 demo: install
 	$(BIN)/genofold demo out=outputs/demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 
 test-slow: $(VENV)/.test
 	$(BIN)/pytest -m slow
+
+test-notebooks: $(VENV)/.test
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest --nbmake --nbmake-timeout=900 notebooks
+
+test-install: $(VENV)/.test
+	PYTHON=$(abspath $(BIN))/python TORCH=$(TORCH) bash tests/install.sh
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

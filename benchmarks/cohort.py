@@ -1,6 +1,6 @@
 """Time and peak memory of `genofold score` as the number of records grows.
 
-python benchmarks/cohort.py DEMO_FOLDER [RECORDS ...]
+python -m benchmarks.cohort DEMO_FOLDER [RECORDS ...]
 """
 
 import os

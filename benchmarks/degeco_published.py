@@ -1,12 +1,9 @@
 """deGeco beside its published code: the same map, model and start, on one thread each.
 
-    python benchmarks/degeco_published.py CHECKOUT PYTHON DATA [CASE ...]
-
 CHECKOUT is a built copy of github.com/KaplanLab/deGeco, PYTHON the interpreter that runs it, and
 DATA the folder of real maps. Both results are scored by the same exact likelihood.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -126,21 +123,11 @@ def run(case: Case, checkout: Path, python: Path, data: Path, work: Path) -> str
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("checkout", "python", "data"):
-        parser.add_argument(name, type=lambda text: Path(text).absolute())
-    parser.add_argument("cases", nargs="*", default=list(CASES))
-    args = parser.parse_args()
+def report(checkout: Path, python: Path, data: Path) -> None:
     torch.set_num_threads(1)
     print(
         "Case | Bins | Their fit | Ours | Ratio | Our gain per read | Their command | Ours | Ratio"
     )
-    for name in args.cases:
+    for name, case in CASES.items():
         with tempfile.TemporaryDirectory() as work:
-            row = run(CASES[name], args.checkout, args.python, args.data, Path(work))
-        print(f"{name} | {row}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+            print(f"{name} | {run(case, checkout, python, data, Path(work))}", flush=True)

@@ -1,6 +1,6 @@
 """Time and memory of `genofold compartments` on simulated genomes of growing size.
 
-    python benchmarks/degeco_scale.py [BINS ...]
+    python -m benchmarks.degeco_scale [BINS ...]
 
 Each has 23 chromosomes, 4 planted states, 50 kb bins and about 1,700 non-zeros for each bin.
 The command starts from a cooler and an empty cache.

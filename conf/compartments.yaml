@@ -8,9 +8,11 @@ defaults:
 command:
   function: compartments.compartments
   summary: Explain a contact map as chromatin states and their affinities.
-  outputs: [fit.npz, states.tsv, states.bed, tracks, metrics.json, map.png, states.png, affinities.png, saddles.png]
+  outputs: [fit.npz, states.tsv, states.bed, tracks, metrics.json, map.png, states.png, affinities.png, saddles.png, samples, differences.tsv]
 
-contacts: ???  # .cool, .mcool, .hic or FILE::GROUP
+contacts: null  # .cool, .mcool, .hic or FILE::GROUP
+samples: null  # or a table with the columns sample, condition and contacts, to compare conditions
+fdr: 0.05  # of the differences between conditions
 resolution: null  # such as 50kb; optional if the file has only one
 weight: null  # the file's balancing weights; default: the usual ones, else our own
 chroms: null  # [chr1,chr2]; default: all that have data

@@ -17,3 +17,4 @@ tile: false  # cover the whole region at every level; a region longer than the w
 contacts: null  # an observed map to draw beside the prediction
 genes: null  # BED or GTF to draw
 tracks: []  # BED or bigWig files to draw
+fit: null  # a folder that `compartments` wrote: also gives the predicted map's states

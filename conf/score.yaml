@@ -17,6 +17,7 @@ sample: null  # score only what this VCF sample carries; default: what any carri
 filtered: false  # also score records that fail a FILTER
 phased: false  # apply the sample's other variants on the same haplotype too
 genes: null  # BED or GTF of genes or regions: names those whose contacts change most
+fit: null  # a folder that `compartments` wrote: reports the regions and genes that switch state
 shifts: [0]  # average over windows moved by these many bases, such as [0,-1000,1000]
 controls: 0  # random variants of the same kind and size, for a percentile
 top: 5  # how many events get figures

@@ -11,7 +11,7 @@ defaults:
   - logger: csv
   - evaluation: paper
   - simulation: null
-  - states: null
+  - head: null
   - _self_
   - experiment: null
   - ablation: null

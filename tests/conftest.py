@@ -1,10 +1,14 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# The tests run in a process for each core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
@@ -95,3 +99,54 @@ def demo(genofold, tmp_path_factory):
     out = tmp_path_factory.mktemp("demo")
     genofold("demo", f"out={out}")
     return out
+
+
+@pytest.fixture
+def train(trained, tmp_path):
+    """Train on the files that are already simulated, and return the model."""
+    from genofold.cli.launch import configure
+    from genofold.orca.model import load_model
+
+    def run(*overrides, out="run", overwrite=False):
+        quick = ("evaluation.stride=8", "evaluation.trans_windows=1", "overwrite=true")
+        job = configure("train", "experiment=debug", f"out={trained}", *quick, *overrides)
+        job(out=tmp_path / out, simulation=None, overwrite=overwrite)
+        return load_model(tmp_path / out)
+
+    return run
+
+
+@pytest.fixture
+def command(capfd):
+    """Run a command line in a fork of this process, which spares it the imports.
+
+    `before` runs in the fork first. Returns what was printed to stderr.
+    """
+    import multiprocessing
+
+    from genofold.cli import catalog, launch, main, worker  # noqa: F401
+
+    def child(arguments, before):
+        def become_worker(_, words):
+            worker.main(Path(words[-1]))
+            sys.exit(0)
+
+        sys.argv, os.execv = ["genofold", *map(str, arguments)], become_worker
+        before()
+        main.main()
+
+    def run(*arguments, ok=True, before=lambda: None):
+        import_module(
+            "genofold.workflows." + catalog.commands()[arguments[0]]["function"].split(".")[0]
+        )
+        capfd.readouterr()
+        process = multiprocessing.get_context("fork").Process(
+            target=child, args=(arguments, before)
+        )
+        process.start()
+        process.join()
+        said = capfd.readouterr().err
+        assert (process.exitcode == 0) == ok and "Traceback" not in said, said
+        return said
+
+    return run

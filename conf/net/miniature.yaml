@@ -3,7 +3,7 @@ defaults: [paper, _self_]
 
 geometry:
   pools: [10, 5, 2]
-  channels: [12, 16, 24, 24]
+  channels: [16, 16, 32, 32]
   kernel_size: 5
   map_size: 32
   levels: [3, 3]

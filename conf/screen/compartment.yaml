@@ -2,6 +2,7 @@ kind: compartment
 size: null  # of the sources that tile the region; default: 3.2 bins, the paper's 12.8 kb
 targets: 9  # sources whose places are swapped into
 random_targets: false  # default: evenly spaced
+fit: null  # an oriented fit: the activity is then the change in the probability of A, with its sign
 tss: null  # BED or GFF of TSSs: orients the activity, which GC content does otherwise
 top_share: 0.02
 follow_up: 5  # how many of the strongest A- and B-forming sources are tried again, treated; or 0

@@ -17,6 +17,8 @@ data:
     tss: ${out}/peaks.tss.bed
   stranded_tracks:
     loop_anchor: ${out}/peaks.loop_anchor.bed
+net:
+  geometry: {channels: [12, 16, 24, 24]}
 stages: [1, 2]
 optimizer: {rate: 0.012}
 stage1: {steps: 400, batch_size: 8, jitter: 20, validate_every: 400, validation_windows: 16, track_weight: 2}

@@ -16,7 +16,7 @@ data:
     loop_anchor: ${out}/peaks.loop_anchor.bed
     tss: ${out}/peaks.tss.bed
 optimizer: {rate: 0.012}
-stage1: {steps: 1600, batch_size: 8, jitter: 20, average_last: 0, validate_every: 400, validation_windows: 32, track_weight: 2}
-stage2: {steps: 300, rate_factor: 1, jitter: 20, validate_every: 150, validation_windows: 16}
+stage1: {steps: 1800, batch_size: 8, jitter: 20, average_last: 0, validate_every: 400, validation_windows: 32, track_weight: 2}
+stage2: {steps: 800, rate_factor: 1, jitter: 20, validate_every: 400, validation_windows: 16}
 stage3: {steps: 200, rate_factor: 1, jitter: 20, validate_every: 100, validation_windows: 8}
 evaluation: {trans_windows: 16}

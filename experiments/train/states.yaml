@@ -3,7 +3,7 @@ defaults:
   - override /simulation: small
   - override /net: miniature
   - override /optimizer: adamw
-  - override /states: alone
+  - override /head: alone
   - _self_
 
 data:
@@ -12,7 +12,7 @@ data:
   cell_type: no_cohesin
   validation: [chr1]
   test: [chr2, chr3, chr4, chr5]
-states:
+head:
   reference: ${out}/compartment_a.bedGraph
 net:
   geometry: {map_size: 96}

@@ -4,10 +4,10 @@ defaults:
   - override /data: gm12878_chr20
   - override /net: human_25kb
   - override /optimizer: adamw
-  - override /states: alone
+  - override /head: alone
   - _self_
 
-states: {resolution: 100kb, reference: outputs/chr20_100kb}
+head: {resolution: 100kb, reference: outputs/chr20_100kb}
 net:
   geometry: {map_size: 160, pools: [25, 10, 10, 5, 2], channels: [8, 16, 16, 16, 16, 16], kernel_size: 3}
 stage1: {steps: 80, batch_size: 1, jitter: 6000, average_last: 0, validate_every: 40, validation_windows: 2, track_weight: 0.3}

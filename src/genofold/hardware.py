@@ -1,5 +1,7 @@
 """Choosing the device, and sharing out the cores."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -55,3 +57,11 @@ def on_each_core(function: Callable[[T], R], items: Sequence[T], label: str = ""
             return [task.result() for task in track(tasks, label)]
         finally:
             workers.shutdown(cancel_futures=True)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. Taking fresh pages at every step costs a CPU a fifth of it."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max, mallopt = -1, -4, ctypes.CDLL(None).mallopt
+        mallopt(mmap_max, 0)
+        mallopt(trim_threshold, 2**31 - 1)

@@ -3,7 +3,12 @@
 import os
 import signal
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+import yaml
+
+from genofold.files import write_text
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1, signal.SIGUSR2)
 """SLURM announces a pre-emption or the time limit with SIGTERM or one of the user signals."""
@@ -23,3 +28,7 @@ def flatten(settings: Mapping[str, Any], depth: int = 99) -> dict[str, Any]:
 def is_leader() -> bool:
     """Whether this process is the one that writes. It holds before DDP has started, too."""
     return all(os.environ.get(name, "0") == "0" for name in ("LOCAL_RANK", "NODE_RANK"))
+
+
+def write_config(out: Path, settings: Mapping[str, Any]) -> None:
+    write_text(out / "config.yaml", yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))

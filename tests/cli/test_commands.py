@@ -47,13 +47,35 @@ def test_every_command_explains_itself(genofold, command):
     assert yaml.safe_load(shown)["device"] == "cpu"
 
 
-@pytest.mark.parametrize("experiment", catalog.experiments("train"))
-def test_every_training_experiment_composes(experiment):
-    job = configure("train", f"experiment={experiment}").keywords
-    assert (job["net"].geometry == Geometry()) == (experiment in ("h1esc", "hff", "hctnoc"))
+@pytest.mark.parametrize(
+    ("command", "experiment"),
+    [(c, name) for c in catalog.commands() if c != "demo" for name in catalog.experiments(c)],
+)
+def test_every_job_of_every_experiment_composes(command, experiment):
+    hydra = yaml.safe_load(catalog.experiments(command)[experiment].read_text()).get("hydra", {})
+    swept = hydra.get("sweeper", {}).get("params", {})
+    choices = [f"{key}={v}" for key in swept.keys() - {"seed"} for v in swept[key].split(",")]
+    needs = {
+        "finetune": ["init=m", "data.genome=g", "data.contacts=c"],
+        "orca_paper": ["model=m", "genome=g"],
+    }
+    jobs = [
+        configure(
+            command,
+            f"experiment={experiment}",
+            "out=o",
+            "hydra.mode=RUN",
+            choice,
+            *needs.get(experiment, []),
+        ).keywords
+        for choice in choices or ["device=cpu"]
+    ]
+    assert len({str(job) for job in jobs}) == len(jobs)
+    if experiment in ("h1esc", "hff", "hctnoc"):
+        assert jobs[0]["net"].geometry == Geometry()
 
 
-def test_bad_input_gets_one_line(genofold, trained, tmp_path):
+def test_bad_input_gets_one_line(command, trained, tmp_path):
     (tmp_path / "other.fa").write_text(">chr1\nACGT\n")
     predict = ("predict", f"model={trained}/model")
     train = ("train", f"data.contacts={trained}/contacts.mcool", "net=miniature")
@@ -63,12 +85,13 @@ def test_bad_input_gets_one_line(genofold, trained, tmp_path):
         "different assemblies: chr1": (*train, f"data.genome={tmp_path}/other.fa"),
         "impossible geometry": (*train, "data.genome=x", "net.geometry.map_size=33"),
         "missing genome=": predict,
-        "no setting 'regoin'": (*predict, "regoin=chr1"),
-        "choose from debug": ("train", "experiment=yest"),
-        "unknown command": ("fold",),
+        "no setting 'regoin'; did you mean region?": (*predict, "regoin=chr1"),
+        "did you mean stage1.steps?": ("train", "experiment=debug", "stage1.step=3"),
+        "choose from ablations, debug": ("train", "experiment=yest"),
+        "less than or equal to 32": ("compartments", "contacts=none.cool", "states=33"),
     }
     for cause, arguments in faults.items():
-        said = genofold(*arguments, f"out={tmp_path}/out", ok=False).stderr
+        said = command(*arguments, f"out={tmp_path}/out", ok=False)
         lines = [line for line in said.splitlines() if not line.startswith("Indexing")]
         assert len(lines) == 1 and cause in lines[0], said
 
@@ -81,3 +104,7 @@ def test_a_sweep_gives_each_job_a_folder_and_overwrites_nothing(genofold, traine
     assert said.splitlines()[-1].endswith(f"maps.npz, maps.png in {tmp_path}/1")
     refused = genofold(*inputs, "region=chr3", f"out={tmp_path}/1", ok=False)
     assert "overwrite=true" in refused.stderr
+
+
+def test_a_mistyped_command_gets_a_suggestion(genofold):
+    assert "did you mean summarize?" in genofold("summarise", ok=False).stderr

@@ -8,9 +8,11 @@ from torch.nn import functional as F
 
 from genofold.contacts.targets import View
 from genofold.errors import InputError
+from genofold.hardware import limited_threads
 from genofold.orca.fused import FusedEncoder, fuse
 from genofold.orca.geometry import Geometry
 from genofold.orca.kernels import Direct, Spectral
+from genofold.orca.layers import Layer, aligned
 from genofold.orca.network import Blueprint, Network
 
 SMALL = Geometry((4, 5), (48, 56, 8), 9, 8, (3, 2), (20, 20, 40), 8, 4, 3, (1, 2), (1, 2))
@@ -74,10 +76,11 @@ def test_the_fused_encoder_is_exact_at_ends_seams_and_n(
         random_network(Blueprint(geometry, stages=(1,))).encoder(1),
         bases(2, 20 * bins),
     )
-    threads, wanted = torch.get_num_threads(), encoder(codes).detach()
-    found = FusedEncoder(encoder, cpu_kernels)(codes)
+    wanted = encoder(codes).detach()
+    with limited_threads(2):
+        found = FusedEncoder(encoder, cpu_kernels)(codes)
+        assert torch.get_num_threads() == 2
     torch.testing.assert_close(found, wanted, atol=1e-4 * wanted.abs().max(), rtol=0)
-    assert torch.get_num_threads() == threads
 
 
 @pytest.mark.parametrize("stage", [1, 2, 3])
@@ -126,3 +129,13 @@ def test_zooming_follows_the_published_offsets():
     assert all(view.start <= 11_234_567 < view.end for view in views)
     assert Geometry().zoom(2, 32_000_000)[-1].end == 32_000_000
     assert Geometry().zoom(3, 150_000_000, limit=150_400_000)[-1].end <= 150_400_000
+
+
+@pytest.mark.parametrize("inputs", [4, 8, 13])
+def test_padding_channels_for_a_gpu_changes_nothing(inputs):
+    conv, x = Layer(inputs, 6, (3, 3), dilation=2).conv, torch.randn(2, inputs, 9, 9)
+    outputs = aligned(conv, x), conv(x)
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(y.square().sum(), conv.weight) for y in outputs)
+    )

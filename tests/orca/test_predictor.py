@@ -109,7 +109,7 @@ def test_a_model_reads_back_as_it_was_saved(parts, tmp_path):
 
 def test_damaged_and_newer_models_are_refused(trained, tmp_path):
     folder = shutil.copytree(trained / "model", tmp_path / "copy")
-    weights, card = folder / "weights.safetensors", folder / "model.json"
+    weights, card = next(folder.glob("weights.*")), folder / "model.json"
     weights.write_bytes(weights.read_bytes()[:-4] + b"\1\2\3\4")
     with pytest.raises(InputError, match="damaged"):
         load_model(folder)

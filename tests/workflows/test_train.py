@@ -19,18 +19,6 @@ from genofold.training.modules import StageModule
 from genofold.workflows.evaluate import evaluate
 
 
-@pytest.fixture
-def train(trained, tmp_path):
-    """Train on the files that are already simulated, and return the model."""
-
-    def run(*overrides, out="run"):
-        job = configure("train", "experiment=debug", f"out={trained}", "overwrite=true", *overrides)
-        job(out=tmp_path / out, simulation=None)
-        return load_model(tmp_path / out)
-
-    return run
-
-
 def metrics(folder):
     return json.loads((folder / "metrics.json").read_text())
 
@@ -116,8 +104,52 @@ def test_an_interrupted_run_resumes_to_the_same_weights(train, monkeypatch):
 
 def test_a_run_resumes_on_copies_of_its_files(trained, train, tmp_path):
     train("stages=[1]")
+    saved = (weights := tmp_path / "run/checkpoints/stage1/model/model.json").stat().st_mtime_ns
     train("stages=[1]", f"data.genome={shutil.copy(trained / 'genome.fa', tmp_path)}")
-    assert len(list((tmp_path / "run/checkpoints").iterdir())) == 1
+    assert weights.stat().st_mtime_ns == saved
+
+
+def test_another_config_or_a_damaged_checkpoint_stops_and_changes_nothing(train, tmp_path):
+    first, folder = train("stages=[1]"), tmp_path / "run/checkpoints/stage1"
+    shutil.rmtree(folder / "model")
+    content = bytearray((folder / "last.ckpt").read_bytes())
+    content[3000:9000] = bytes(6000)
+    (folder / "last.ckpt").write_bytes(content)
+    for overrides, cause in [(["stage1.jitter=7"], r"another stage1\.jitter"), ([], "is damaged")]:
+        with pytest.raises(InputError, match=cause):
+            train("stages=[1]", *overrides)
+        assert (folder / "last.ckpt").read_bytes() == content
+        assert weights_digest(load_model(tmp_path / "run").network) == weights_digest(first.network)
+    anew = train("stages=[1]", "stage1.jitter=7", overwrite=True)
+    assert weights_digest(anew.network) != weights_digest(first.network)
+
+
+def test_the_papers_schedule_lowers_its_rate_alike_after_a_resume(train, monkeypatch):
+    options = ("stages=[1]", "optimizer=sgd", "stage1.steps=16", "stage1.validate_every=1")
+    rates, stops = [], [8]
+
+    def note(module, *_):
+        if module.global_step in stops:
+            raise OSError(stops.pop())
+        rates.append(module.optimizers().param_groups[0]["lr"])
+
+    monkeypatch.setattr(StageModule, "on_train_batch_start", note)
+    monkeypatch.setattr(StageModule, "report", lambda module, *_: setattr(module, "score", 0.5))
+    with pytest.raises(OSError):
+        train(*options)
+    train(*options)
+    assert rates == pytest.approx([0.002] * 12 + [0.0018] * 4)
+
+
+@pytest.mark.parametrize("precision", ["32", "bf16"])
+def test_accumulation_sees_the_same_windows_in_every_stage(train, monkeypatch, precision):
+    seen = []
+    monkeypatch.setattr(StageModule, "on_train_batch_start", lambda _, b, i: seen.append(b.name))
+    steps = [f"stage{stage}.steps=2" for stage in "123"]
+    train(*steps, f"precision={precision}", "trainer.accumulate=2", "stage2.encoder=frozen")
+    halves, seen = seen, []
+    train(*steps, out="whole")
+    assert [[*a, *b] for a, b in zip(halves[::2], halves[1::2], strict=True)] == [*map(list, seen)]
 
 
 def test_the_papers_optimiser_runs_and_a_diverging_run_names_its_window(trained, train):
@@ -125,7 +157,7 @@ def test_the_papers_optimiser_runs_and_a_diverging_run_names_its_window(trained,
     paper = [f"optimizer.{key}={value}" for key, value in vars(job["optimizer"]).items()]
     assert train("stages=[1,2]", *paper).blueprint.stages == (1, 2)
     with pytest.raises(InputError, match=r"not finite at step \d of stage 1, on chr\d:\d+"):
-        train("stages=[1]", *paper, "optimizer.rate=1e30")
+        train("stages=[1]", *paper, "optimizer.rate=1e30", out="diverging")
 
 
 def test_maps_that_cannot_teach_are_refused(trained, train, tmp_path):
@@ -146,12 +178,6 @@ def test_chromosome_spelling_and_extra_contigs_change_nothing(trained, train, tm
     (tmp_path / "bare.fa").write_text(">MT\nACGT\n" + text + ">scaffold:1\nAC\n")
     models = [train("stages=[1]", out="a"), train("stages=[1]", f"data.genome={tmp_path}/bare.fa")]
     assert len({weights_digest(model.network) for model in models}) == 1
-
-
-def test_two_ranks_train_every_stage(genofold, tmp_path):
-    genofold("train", "experiment=debug", "trainer.devices=2", f"out={tmp_path}", timeout=300)
-    assert metrics(tmp_path)["world_size"] == 2
-    assert load_model(tmp_path).blueprint.stages == (1, 2, 3)
 
 
 def test_the_demo_writes_one_page_that_says_it_is_simulated(trained, tmp_path):

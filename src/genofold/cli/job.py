@@ -19,8 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from genofold.errors import InputError, listing
-from genofold.files import write_text
-from genofold.jobs import STOP_SIGNALS, flatten
+from genofold.jobs import STOP_SIGNALS, flatten, write_config
 
 
 class JobFailed(Exception):
@@ -56,7 +55,7 @@ def run_job(config: DictConfig) -> float | None:
         logger = settings["logger"]
         logger["group"] = logger["group"] or out.parent.name
         logger["name"] = logger["name"] or f"{out.name}: {' '.join(typed)}"[:120]
-    write_text(out / "config.yaml", yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+    write_config(out, settings)
     worker = [sys.executable, "-P", "-m", "genofold.cli.worker", str(out / "config.yaml")]
     if alone:
         os.execv(sys.executable, worker)  # so that signals reach the worker

@@ -1,5 +1,6 @@
 """Running one resolved config: its `command` names a workflow, and its keys are the arguments."""
 
+import gc
 import inspect
 import logging
 import os
@@ -19,7 +20,7 @@ from pydantic import ConfigDict, ValidationError, create_model
 
 from genofold.cli.catalog import user_folders
 from genofold.errors import InputError, listing, suggestion
-from genofold.jobs import STOP_SIGNALS, flatten, is_leader
+from genofold.jobs import STOP_SIGNALS, flatten, is_leader, write_config
 
 
 def bind(config: dict[str, Any]) -> partial[Any]:
@@ -65,6 +66,9 @@ def main(path: Path) -> None:
     log, started, out = logging.getLogger("genofold"), time.time(), path.parent
     log.addHandler(logging.StreamHandler())
     log.propagate = False
+    config = yaml.safe_load(path.read_bytes())
+    if config.get("trainer", {}).get("nodes", 1) != 1 and "SLURM_NODEID" in os.environ:
+        os.environ["NODE_RANK"] = os.environ["SLURM_NODEID"]
     leader = is_leader()
     log.setLevel(logging.INFO if leader else logging.ERROR)
     for number in STOP_SIGNALS:
@@ -73,7 +77,16 @@ def main(path: Path) -> None:
         threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         with FileLock(out / ".lock", timeout=2) if leader else nullcontext():
-            bind(yaml.safe_load(path.read_bytes()))()
+            for left in out.glob(".partial-*") if leader else ():
+                left.unlink()
+            gc.disable()  # the imports make a million objects, none of them garbage
+            job = bind(config)
+            gc.freeze()
+            gc.enable()
+            job()
+            if leader:
+                config["command"]["finished"] = True
+                write_config(out, config)
     except Timeout:
         sys.exit(f"error: another job is writing to {out}")
     except (InputError, OSError, FloatingPointError) as error:

@@ -1,5 +1,8 @@
 """The optimiser's step: a round of L-BFGS in coordinates scaled by their Fisher information."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import torch
 from torch import Tensor
 
@@ -11,15 +14,24 @@ _ITERATIONS, _HISTORY = 40, 15
 _VISIBLE = 0.25
 
 
-def climb(model: Model, observed: Observed, tolerance: float) -> tuple[float, float]:
-    """Improve the model in place. Returns its objective per read, before and after.
+def climb(maps: Sequence[tuple[Model, Observed]], tolerance: float) -> tuple[float, float]:
+    """Improve in place the models of some maps, which may share parts.
 
-    A round depends only on the parameters that it starts from, so a search resumes exactly.
+    Returns their objective per read, before and after. A round depends only on the parameters that
+    it starts from, so a search resumes exactly.
     """
-    reads = observed.totals.reads
-    information = {p: i for p, i in _information(model, observed).items() if p.requires_grad}
+    reads = sum(observed.totals.reads for _, observed in maps)
+    information: dict[Tensor, Tensor] = {}
+    for model, observed in maps:
+        for parameter, own in _information(model, observed).items():
+            if parameter.requires_grad:
+                information[parameter] = own + information.get(parameter, 0)
+
+    def total() -> Tensor:
+        return reduce(torch.add, (model.objective(observed) for model, observed in maps))
+
     if not information:
-        value = model.objective(observed).item() / reads
+        value = total().item() / reads
         return value, value
     free = list(information)
     origin = torch.cat([parameter.detach().flatten() for parameter in free])
@@ -32,7 +44,7 @@ def climb(model: Model, observed: Observed, tolerance: float) -> tuple[float, fl
 
     def loss() -> float:
         move()
-        objective = model.objective(observed)
+        objective = total()
         gradients = torch.autograd.grad(objective, free, materialize_grads=True)
         step.grad = torch.cat([gradient.flatten() for gradient in gradients]) * scale / -reads
         values.append(objective.item() / reads)

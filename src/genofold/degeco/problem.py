@@ -134,12 +134,18 @@ class Problem:
                 levels.insert(0, Level(resolution * factor, coarse, coarse_bins(layout, factor)))
         return levels * 2 if len(levels) == 1 else levels
 
-    @torch.no_grad()
     def result(self, model: Model) -> Fit:
         """A model of the last level as a fit, in the convention and oriented.
 
         With fixed states or affinities, the states keep their basis and their order.
         """
+        fit, fixed = self.as_fitted(model), self.settings.fixed
+        if {"states", "cis_weights", "trans_weights"} & {*fixed}:
+            return replace(fit, orientation=self._given_orientation(fit))
+        return oriented(fit if "beta" in fixed else self._conventional(fit), self.track)
+
+    @torch.no_grad()
+    def as_fitted(self, model: Model) -> Fit:
         layout, settings, interactions = self.observed.layout, self.settings, model.interactions
         beta = interactions.beta.item() if layout.trans else -np.inf
         if layout.trans and "beta" not in settings.fixed:
@@ -150,7 +156,7 @@ class Problem:
         )
         biases = layout.biases if settings.values == "raw" else 1 / self.contacts.weights
         power_law = layout.cis and settings.decay == "power"
-        fit = Fit(
+        return Fit(
             chromosomes=self.contacts.chromosomes,
             resolution=self.contacts.resolution,
             state_probabilities=np.where(layout.usable[:, None], states, np.nan),
@@ -165,9 +171,6 @@ class Problem:
             min_distance=layout.min_distance,
             alpha=float(log_decay[2] / np.log(2)) if power_law else None,
         )
-        if {"states", "cis_weights", "trans_weights"} & {*settings.fixed}:
-            return replace(fit, orientation=self._given_orientation(fit))
-        return oriented(fit if "beta" in settings.fixed else self._conventional(fit), self.track)
 
     def _given_orientation(self, fit: Fit) -> Vector | None:
         """Affinities alone do not settle the labels: the track or the start's own states must."""

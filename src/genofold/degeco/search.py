@@ -65,7 +65,7 @@ class Search:
         settings, level, index = self.problem.settings, self.level, len(self._objectives)
         model = self._model(level, self._candidates[index])
         tolerance = settings.tolerance * (1 if self._last_level else _ROUGH)
-        before, after = climb(model, level.observed, tolerance)
+        before, after = climb([(model, level.observed)], tolerance)
         if not np.isfinite(after):
             raise InputError(f"the likelihood at {format_length(level.resolution)} is not finite")
         self._rounds += 1
@@ -139,11 +139,11 @@ class Search:
         """The parameters of a start at the current level. `fit` supplies the decay and β."""
         model, observed = self._model(self.level), self.level.observed
         interactions = model.interactions
-        model.states.assign(_released(states, 1 / states.shape[1], model.states.roots))
+        model.states.assign(released(states, model.states.roots))
         if weights:
             # Trans first: if the two are tied, cis decides.
             for part, values in ((interactions.trans, weights[1]), (interactions.cis, weights[0])):
-                part.assign(_released(values / values.sum(), 1 / values.size, part.roots))
+                part.assign(released(values / values.sum(), part.roots))
         if fit is not None and "decay" in model.settings.fixed:
             if len(fit.decay) < observed.layout.longest:
                 raise InputError("the fixed decay does not reach the map's longest distance")
@@ -199,8 +199,9 @@ class Search:
         return self._relabelled
 
 
-def _released(values: Vector, even: float, parameter: torch.Tensor) -> torch.Tensor:
-    return torch.from_numpy(values + _RELEASE * parameter.requires_grad * (even - values))
+def released(values: Vector, parameter: torch.Tensor) -> torch.Tensor:
+    """States or affinities to start from. All of their entries have the same mean when even."""
+    return torch.from_numpy(values + _RELEASE * parameter.requires_grad * (values.mean() - values))
 
 
 def _vector(model: Model) -> torch.Tensor:

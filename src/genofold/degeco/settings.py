@@ -10,7 +10,7 @@ Shape = Literal["symmetric", "diagonal", "identity"]
 DecayKind = Literal["flexible", "power"]
 Part = Literal["states", "cis_weights", "trans_weights", "decay", "beta"]
 
-MOST_STATES = 32
+MOST_STATES, MOST_BINS = 32, 5_000_000
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,8 @@ class Level:
     background: Array
     reference_background: Array
     """The expected contact at the distance that the two loci have in the reference."""
+    inserted: Array
+    """Log fold in the rows of bins that are new; NaN in all others."""
 
     @property
     def difference(self) -> Array:
@@ -147,7 +149,7 @@ class Comparer:
         self, alternate: Series, references: Sequence[Series], level: int, point: int
     ) -> Level:
         prediction, view = alternate.prediction, alternate.prediction.views[level]
-        origins = _origins(alternate.placement, view)
+        origins = origins_of(alternate.placement, view)
         usable = (origins.chrom != "") & ~prediction.masked[level]
         hidden = np.where(np.outer(usable, usable), 0, np.nan)
         reference = np.full(hidden.shape, np.nan)
@@ -161,6 +163,8 @@ class Comparer:
                 reference = np.where(np.isnan(reference), means, reference)
         expected = self.predictor.model.expected[self.predictor.stage][self.output]
         distances = np.abs(origins.position[:, None] - origins.position) / view.bin_size
+        own = view.start + (np.arange(view.bins) + 0.5) * view.bin_size < alternate.placement.limit
+        new = own & (origins.chrom == "") & ~prediction.masked[level]
         cis = expected.at(distances, view.bin_size)
         return Level(
             view,
@@ -170,10 +174,11 @@ class Comparer:
             reference + hidden,
             prediction.backgrounds[level, self.output].astype(float),
             np.where(origins.chrom[:, None] == origins.chrom, cis, expected.trans),
+            np.where(np.outer(new, usable), prediction.maps[level, self.output], np.nan),
         )
 
 
-def _origins(placement: Placement, view: View) -> Origins:
+def origins_of(placement: Placement, view: View) -> Origins:
     middles = view.start + (np.arange(view.bins) + 0.5) * view.bin_size
     chrom, position = np.full(view.bins, "", object), np.zeros(view.bins)
     spans = [(at, part) for at, part in placement.window.intervals() if at < placement.limit]

@@ -9,7 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genofold.contacts.targets import Targets
+from genofold.effects.comparison import origins_of
 from genofold.effects.scanner import Scanner
+from genofold.effects.states import StateReader
+from genofold.errors import InputError
 from genofold.genome.haplotype import Haplotype
 from genofold.genome.intervals import Interval
 from genofold.genome.sequence import ALPHABET, Codes, Genome, N
@@ -49,7 +52,9 @@ class Swaps:
         targets: Sequence[Interval],
         inserts: Sequence[Insert],
         seed: int,
+        states: StateReader | None = None,
     ) -> None:
+        self.states = states
         self.deployment, self.targets, self.inserts, self.seed = deployment, targets, inserts, seed
         self._batch = max(_PIXELS_FOR_A_TASK // deployment.geometry.map_size**2, 1)
         self._batches = -(-len(inserts) // self._batch)
@@ -73,10 +78,11 @@ class Swaps:
         bases = [
             insert.bases(self.deployment.genome, self.seed) for insert in self.inserts[inserts]
         ]
-        return list(self._site.impacts(bases).tolist())
+        found = self._site.shifts(bases, self.states) if self.states else self._site.impacts(bases)
+        return list(found.tolist())
 
     def profiles(self, results: Iterable[tuple[int, Any]]) -> Array:
-        """(inserts, targets): the structural impact at the top level."""
+        """(inserts, targets): at the top level, the structural impact or the shift toward A."""
         profiles = np.full((len(self.inserts), len(self.targets)), np.nan)
         for task, impacts in results:
             target, inserts = self._task(task)
@@ -115,6 +121,18 @@ class SwapSite:
 
     def maps(self, inserts: Sequence[Codes]) -> Floats:
         return self.scanner.maps(self._mutants(inserts))[:, self.output]
+
+    def shifts(self, inserts: Sequence[Codes], states: StateReader) -> Array:
+        """The change in the target bin's probability of A, judged by bins away from the insert."""
+        view = self.views[0]
+        row, reach = self._middle // view.bin_size, max(map(len, inserts)) // view.bin_size // 2 + 2
+        anchors = states.anchors(origins_of(self.placement, view), view.bin_size)
+        anchors[max(row - reach, 0) : row + reach + 1] = np.nan
+        if not states.informative(anchors):
+            raise InputError(f"around {self.target}, the fit has too few bins of both A and B")
+        maps = np.concatenate([self.scanner.reference[None, self.output], self.maps(inserts)])
+        shares = states.share_of_a(states.infer(np.exp(maps[:, row], dtype=float), anchors))
+        return np.asarray(shares[1:] - shares[0])
 
 
 def usable_sources(
@@ -156,6 +174,17 @@ class Axis:
 
     def activity(self, profiles: Array) -> Array:
         return (profiles - self.centre) @ self.loadings
+
+
+@dataclass(frozen=True, eq=False)
+class SignedAxis:
+    """For profiles that are already shifts toward A: their mean over the targets."""
+
+    loadings: Array
+    """Positive for targets in B, as those of an `Axis` are."""
+
+    def activity(self, profiles: Array) -> Array:
+        return np.asarray(profiles.mean(1))
 
 
 def composition(sources: Sequence[Interval], genome: Genome) -> pd.DataFrame:

@@ -26,10 +26,14 @@ class Direct(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
+        if weight.shape[1] == BASE_VECTORS.shape[1]:
+            weight = F.pad(weight, (0, 0, 0, 4))  # tensor cores work on 8 channels
         image = weight.float().unsqueeze(2).contiguous(memory_format=torch.channels_last)
         self.weight, self.bias = nn.Buffer(image), nn.Buffer(bias.float())
 
     def forward(self, x: Tensor) -> Tensor:
+        if missing := self.weight.shape[1] - x.shape[1]:
+            x = F.pad(x, (0, missing))
         return as_rows(F.conv2d(as_image(x), self.weight, self.bias))
 
 

@@ -18,7 +18,7 @@ from genofold.files import atomic, write_json
 from genofold.orca.network import Blueprint, Network
 
 FORMAT_VERSION = 1
-_CARD, _WEIGHTS, _CURVES = "model.json", "weights.safetensors", "expected.safetensors"
+_CARD, _WEIGHTS, _CURVES = "model.json", "weights", "expected"
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,25 @@ class Model:
         }
         checksums = {}
         for name, content in ((_WEIGHTS, save(weights)), (_CURVES, save(curves))):
-            with atomic(folder / name) as partial:
-                partial.write_bytes(content)
             checksums[name] = hashlib.sha256(content).hexdigest()
+            with atomic(_file(folder, name, checksums[name])) as partial:
+                partial.write_bytes(content)
         card = {
             "format_version": FORMAT_VERSION,
             **asdict(self.blueprint),
             **asdict(self.provenance),
         }
         write_json(folder / _CARD, card | {"sha256": checksums})
+        for name, checksum in checksums.items():
+            for stale in {*folder.glob(f"{name}.{'[0-9a-f]' * 8}.safetensors")} - {
+                _file(folder, name, checksum)
+            }:
+                stale.unlink()
+
+
+def _file(folder: Path, name: str, checksum: str) -> Path:
+    """Named by its content, so that renaming the card replaces one whole model by another."""
+    return folder / f"{name}.{int(checksum[:8], 16):08x}.safetensors"
 
 
 def load_model(folder: Path) -> Model:
@@ -81,7 +91,7 @@ def load_model(folder: Path) -> Model:
         blueprint = TypeAdapter(Blueprint).validate_python(card)
         provenance = TypeAdapter(Provenance).validate_python(card)
         weights, curves = (
-            _read(folder / name, card["sha256"][name]) for name in (_WEIGHTS, _CURVES)
+            _read(folder, name, card["sha256"][name]) for name in (_WEIGHTS, _CURVES)
         )
     except (ValueError, KeyError, TypeError, OSError) as error:
         reason = " ".join(str(error).split())
@@ -102,7 +112,8 @@ def load_model(folder: Path) -> Model:
     return Model(network.eval(), expected, provenance)
 
 
-def _read(path: Path, checksum: str) -> dict[str, torch.Tensor]:
+def _read(folder: Path, name: str, checksum: str) -> dict[str, torch.Tensor]:
+    path = _file(folder, name, checksum)
     content = path.read_bytes()
     if hashlib.sha256(content).hexdigest() != checksum:
         raise ValueError(f"{path.name} is damaged, or belongs to another model")

@@ -18,7 +18,7 @@ class StatePredictor:
         self, model: Model, genome: Genome, device: str = "auto", precision: str = "auto"
     ) -> None:
         if (shape := model.blueprint.states) is None:
-            raise InputError("the model has no head for states: train one with states=alone")
+            raise InputError("the model has no head for states: train one with head=alone")
         self.genome, self.resolution, self._device = genome, shape.resolution, pick_device(device)
         dtype = inference_dtype(precision, self._device)
         network = fuse(model.network, shape.stage, self._device, dtype)

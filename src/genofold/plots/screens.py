@@ -117,12 +117,12 @@ def draw_profiles(table: pd.DataFrame, targets: pd.DataFrame) -> Figure:
         np.unique(np.linspace(0, len(ordered) - 1, _MOST_PROFILES).round().astype(int))
     ]
     figure, (top, *axes) = _panels(1 + len(shown), 1, 10, 0.75, sharex=True)
-    position = (table["start"] + table["end"]) / 2e3
+    position, values = (table["start"] + table["end"]) / 2e3, table[list(shown["name"])]
     top.vlines(position, 0, table["score"], np.where(table["score"] > 0, _A, _B).tolist())
     top.set_ylabel("activity\n(A is up)", fontsize=8)
     for ax, target in zip(axes, shown.itertuples(), strict=True):
         ax.vlines(position, 0, table[target.name], _A if target.loading > 0 else _B)
-        ax.set_ylim(0, table[list(shown["name"])].max(axis=None) or 1)
+        ax.set_ylim(min(values.min(axis=None), 0), values.max(axis=None) or 1)
         ax.axvline((target.start + target.end) / 2e3, color="black", lw=0.8, ls=":")
         ax.set_ylabel(f"{target.name}\n{'B to A' if target.loading > 0 else 'A to B'}", fontsize=7)
     axes[-1].set_xlabel(_position_label(table))

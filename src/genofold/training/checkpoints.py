@@ -2,9 +2,11 @@
 
 import json
 import logging
+import os
 import pickle
 import shutil
 import signal
+import threading
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,8 +27,17 @@ log = logging.getLogger(__name__)
 
 def ignore_stop_signals(_: int) -> None:
     """For loader workers, which must outlive the step that a signal to the whole job ends."""
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN if number != signal.SIGTERM else lambda *_: None)
+    if not hasattr(signal, "sigwaitinfo"):
+        return
+
+    def obey_parent() -> None:
+        while True:
+            received = signal.sigwaitinfo(STOP_SIGNALS)
+            if received.si_pid == os.getppid():
+                os._exit(0)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    threading.Thread(target=obey_parent, daemon=True).start()
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,11 @@ def ranks(trainer: TrainerSettings) -> Iterator[None]:
     try:
         yield
     finally:
-        if torch.distributed.is_initialized():
-            torch.distributed.destroy_process_group()
+        leave_group()
         for name in {*_RENDEZVOUS, "LOCAL_RANK", "WORLD_SIZE"} - before.keys():
             os.environ.pop(name, None)
+
+
+def leave_group() -> None:
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()

@@ -13,6 +13,7 @@ from genofold.orca.layers import weights_digest
 from genofold.orca.model import Model, Provenance, load_model
 from genofold.orca.network import Blueprint
 from genofold.training.checkpoints import StageFolder
+from genofold.training.cluster import leave_group
 from genofold.training.corpus import Corpus
 from genofold.training.data import StageData
 from genofold.training.modules import MODULES, StateModule
@@ -42,13 +43,13 @@ class Course:
             "seed": self.seed,
             "trainer": {"devices": runner.settings.ranks, "accumulate": runner.settings.accumulate},
             "stages": min(self.plan),
-            "states": None,
+            "head": None,
         }
         folders = {}
         for stage, settings in self.plan.items():
             recipe = recipe | {f"stage{stage}": asdict(settings)}
             if states := self._states(stage):
-                recipe["states"] = asdict(replace(states, reference=None))
+                recipe["head"] = asdict(replace(states, reference=None))
             folders[stage] = StageFolder(checkpoints / f"stage{stage}", recipe)
         return folders
 
@@ -61,6 +62,7 @@ class Course:
                 self._train(stage, model, folder, runner)
             # Every rank reads it back, because their norm statistics differ.
             model = load_model(folder.model)
+        leave_group()  # or the leader's evaluation would wait for the other ranks
         assert model is not None
         return model
 

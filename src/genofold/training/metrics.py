@@ -77,7 +77,7 @@ class Differences(Metric):
         from sklearn.metrics import roc_auc_score  # slow to import, and rarely needed
 
         scores, ranked, aurocs = self.fit.compute(), self._ranked(), []
-        for level, count in enumerate(scores["pixels"].tolist()):
+        for level, count in enumerate(scores["pixels"].flatten().tolist()):
             predicted, observed = ranked[: int(count) // 100, level].T
             rises = observed > 0
             defined = 0 < rises.sum() < len(rises)

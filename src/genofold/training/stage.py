@@ -13,6 +13,7 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.loggers import Logger
 
 from genofold.errors import InputError
+from genofold.hardware import keep_freed_memory
 from genofold.orca.architecture import PlainBlock
 from genofold.orca.layers import Block
 from genofold.training.averaging import AverageLastSteps
@@ -50,6 +51,8 @@ class Runner:
     ) -> None:
         """Train, going on from the folder's checkpoint. The first rank then calls `finish`."""
         saver = SaveAndStop(folder.checkpoint)
+        if self.device.type == "cpu":
+            keep_freed_memory()
         if self.settings.compile:
             for part in module.trained_parts():
                 for block in part.modules():

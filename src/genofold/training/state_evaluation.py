@@ -1,6 +1,6 @@
 """Naming a head's states by GC content, and scoring them on held-out regions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,12 @@ from genofold.degeco.pixels import Vector
 from genofold.errors import InputError
 from genofold.genome.binned import gc_content, read_track
 from genofold.genome.chromosomes import match_assembly
+from genofold.genome.intervals import Interval
 from genofold.orca.model import Model
 from genofold.orca.state_tracks import StatePredictor
 from genofold.training.corpus import Corpus
+
+_BINS_TO_ORIENT = 1000
 
 Tracks = Mapping[str, Vector]
 """A value for each bin, by chromosome."""
@@ -36,11 +39,11 @@ def _split(values: Vector, lengths: Mapping[str, int], resolution: int) -> Track
     return {name: values[bins] for name, bins in bin_extents(lengths, resolution).items()}
 
 
-def _on_split(
-    predictor: StatePredictor, corpus: Corpus, split: str, reference: Tracks
+def _on_regions(
+    predictor: StatePredictor, corpus: Corpus, regions: Sequence[Interval], reference: Tracks
 ) -> tuple[Vector, Vector, Vector]:
     """The predicted (cell types, bins, states), GC content, and the reference."""
-    regions, size = corpus.splits[split], predictor.resolution
+    size = predictor.resolution
     lengths = {region.chrom: corpus.genome.lengths[region.chrom] for region in regions}
     gc = _split(gc_content(corpus.genome, lengths, size), lengths, size)
     known = {name: reference.get(name, gc[name] * np.nan) for name in lengths}
@@ -52,10 +55,13 @@ def _on_split(
 
 
 def orient_states(model: Model, corpus: Corpus, device: str) -> None:
-    """The likelihood cannot tell A from B, so GC content on the validation split does."""
-    states, gc, _ = _on_split(
-        StatePredictor(model, corpus.genome, device), corpus, "validation", {}
-    )
+    """The likelihood cannot tell A from B, so GC content does, on regions other than the test's."""
+    predictor = StatePredictor(model, corpus.genome, device)
+    regions: list[Interval] = []
+    for region in (*corpus.splits["validation"], *corpus.splits["train"]):
+        if sum(map(len, regions)) < _BINS_TO_ORIENT * predictor.resolution:
+            regions.append(region)
+    states, gc, _ = _on_regions(predictor, corpus, regions, {})
     assert model.network.states is not None
     model.network.states.orient(torch.tensor(np.array([correlations(own, gc) for own in states])))
 
@@ -65,10 +71,10 @@ def score_states(
 ) -> dict[str, float]:
     """Pearson r of the first state with the reference, and of GC content on the same bins."""
     predictor = StatePredictor(model, corpus.genome, device)
-    states, gc, wanted = _on_split(predictor, corpus, split, reference)
+    states, gc, wanted = _on_regions(predictor, corpus, corpus.splits[split], reference)
     wanted[np.isnan(states[0, :, 0])] = np.nan
     if np.isfinite(wanted).sum() < 2:
-        raise InputError(f"states.reference has no values on the {split} split")
+        raise InputError(f"head.reference has no values on the {split} split")
     found = {
         "gc_content": gc[:, None],
         **dict(zip(model.blueprint.cell_types, states, strict=True)),

@@ -42,7 +42,7 @@ def check_states(
     stage, resolution = states.stage, states.resolution or geometry.bin_size
     if stage not in plan or (states.alone and len(plan) > 1):
         wanted = f"stages=[{stage}]" if states.alone else "that stage among stages="
-        raise InputError(f"states.stage={stage} needs {wanted}")
+        raise InputError(f"head.stage={stage} needs {wanted}")
     if states.alone and stage == 2 and plan[stage].encoder == "trained":
         raise InputError("states alone at stage 2 keep the model's maps, so its encoder is frozen")
     span = geometry.span(stage)
@@ -52,7 +52,7 @@ def check_states(
         or span < _FEWEST_STATE_BINS * resolution
     ):
         raise InputError(
-            f"states.resolution must be a multiple of {geometry.bin_size} bp that divides "
+            f"head.resolution must be a multiple of {geometry.bin_size} bp that divides "
             f"stage {stage}'s {span} bp into {_FEWEST_STATE_BINS} bins or more"
         )
 

@@ -8,7 +8,7 @@ from genofold.contacts.matrix import ContactMap
 from genofold.contacts.read import MapFile
 from genofold.contacts.subset import select_chromosomes
 from genofold.degeco.pixels import Vector
-from genofold.degeco.settings import Settings
+from genofold.degeco.settings import MOST_BINS, Settings
 from genofold.errors import InputError, listing
 from genofold.genome.binned import gc_content, read_track
 from genofold.genome.chromosomes import find_chromosome
@@ -23,6 +23,10 @@ def read_chromosomes(
     file: MapFile, weight: str | None, chroms: Names, settings: Settings
 ) -> ContactMap:
     """The named chromosomes, or all, with the weights that `settings` need."""
+    if (bins := sum(file.chromosomes.values()) // file.resolution) > MOST_BINS:
+        raise InputError(
+            f"{bins:,} bins are over the limit of {MOST_BINS:,}: set a coarser resolution"
+        )
     names = chroms.split(",") if isinstance(chroms, str) else chroms or list(file.chromosomes)
     names = [find_chromosome(name.strip(), file.chromosomes) for name in names]
     if not settings.needs_weights and weight is None:

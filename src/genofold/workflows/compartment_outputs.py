@@ -9,6 +9,7 @@ from matplotlib.colors import to_rgb
 
 from genofold.contacts.matrix import ContactMap
 from genofold.degeco.fit import Fit, bin_table
+from genofold.degeco.labels import arm_like
 from genofold.degeco.overview import map_pair, saddles
 from genofold.degeco.problem import Problem
 from genofold.files import write_json, write_table, write_text
@@ -40,6 +41,29 @@ def write_fit(
     for path, figure in figures.items():
         save(figure, path)
     return list(figures)
+
+
+def fit_metrics(fit: Fit, problem: Problem) -> dict[str, float]:
+    observed, arms = problem.observed, arm_like(fit)
+    metrics = {
+        "log_likelihood_per_read": fit.log_likelihood_per_read(observed),
+        "reads": round(observed.totals.reads),
+        "reads_per_bin": observed.reads_per_bin,
+        "usable_bins": int(fit.usable.sum()),
+        "oriented": fit.orientation is not None,
+    }
+    if fit.alpha is not None:
+        metrics["alpha"] = fit.alpha
+    if fit.layout.cis and fit.layout.trans:
+        metrics["beta"] = fit.beta
+    for index, name in enumerate(fit.names):
+        metrics[f"share/{name}"] = float(fit.state_probabilities[fit.usable, index].mean())
+        metrics[f"arm_like_chromosomes/{name}"] = len(arms.get(name, []))
+        for kind, weights in fit.affinities.items():
+            metrics[f"{kind}_self_affinity/{name}"] = float(weights[index, index])
+        if fit.orientation is not None:
+            metrics[f"track_correlation/{name}"] = float(fit.orientation[index])
+    return metrics
 
 
 def _state_table(

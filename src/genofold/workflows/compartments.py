@@ -3,19 +3,21 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
+from genofold.contacts.balance import balance
 from genofold.contacts.read import MapFile
+from genofold.contacts.samples import on_common_bins, open_samples, pool, read_sheet
 from genofold.degeco import depth as depth_analyses
 from genofold.degeco.fit import Fit
 from genofold.degeco.labels import arm_like
 from genofold.degeco.problem import Problem
-from genofold.degeco.settings import Settings
+from genofold.degeco.settings import MOST_STATES, Settings
 from genofold.errors import InputError, listing
 from genofold.genome.annotations import read_intervals
 from genofold.genome.intervals import Length
@@ -28,7 +30,8 @@ from genofold.workflows.compartment_inputs import (
     read_chromosomes,
     without_empty,
 )
-from genofold.workflows.compartment_outputs import write_fit
+from genofold.workflows.compartment_outputs import fit_metrics, write_fit
+from genofold.workflows.compartment_samples import compare_samples
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +40,13 @@ _WEAKEST_ORIENTATION = 0.2
 
 
 def compartments(
-    contacts: str,
     out: Path,
+    contacts: str | None = None,
+    samples: Path | None = None,
     resolution: Length | None = None,
     weight: str | None = None,
     chroms: Names = None,
-    states: int = 2,
+    states: Annotated[int, Field(ge=1, le=MOST_STATES)] = 2,
     degeco: Settings = Settings(),
     genome: Path | None = None,
     track: Path | None = None,
@@ -51,15 +55,31 @@ def compartments(
     start: Sequence[Path] | Path = (),
     depth: Annotated[float, Field(gt=0, le=1)] = 1.0,
     held_out: Annotated[float, Field(ge=0, lt=1)] = 0.0,
+    fdr: Annotated[float, Field(gt=0, lt=1)] = 0.05,
     seed: int = 0,
     device: str = "auto",
     logger: LoggerSettings = LoggerSettings(),
 ) -> Fit:
-    """Fit a map, and write the fit, its tables, tracks and figures. See docs/compartments.md."""
-    target, file = pick_device(device), MapFile(contacts, resolution)
+    """Fit a map, and write the fit, its tables, tracks and figures. See docs/compartments.md.
+
+    With a sheet of `samples`, that map is their sum, and their joint fit starts from it.
+    """
+    if (contacts is None) == (samples is None):
+        raise InputError("give either contacts= or samples=")
+    if samples and (held_out or depth < 1):
+        raise InputError("depth= and held_out= are for a single map, not for samples=")
+    target, sheet = pick_device(device), read_sheet(samples) if samples else []
+    files = open_samples(sheet, resolution) if sheet else [MapFile(str(contacts), resolution)]
+    file = files[0]
     masks, parts = (read_intervals(path, file.chromosomes) for path in (blacklist, regions))
     earlier = [Fit.load(path) for path in ([start] if isinstance(start, Path) else start)]
-    whole = read_chromosomes(file, weight, chroms, degeco)
+    maps = [read_chromosomes(each, weight, chroms, degeco) for each in files]
+    whole = maps[0]
+    if sheet:
+        maps = on_common_bins(maps, [sample.name for sample in sheet])
+        whole = balance(pool(maps)) if degeco.needs_weights else pool(maps)
+        if degeco.pairs == "auto" and not all(each.has_trans for each in maps):
+            degeco = replace(degeco, pairs="cis")
     allowed = whole.masked(masks)
     chosen = without_empty(allowed)
     parts = [part for part in parts if part.chrom in chosen.chromosomes]
@@ -73,13 +93,21 @@ def compartments(
 
     began, checkpoint = time.perf_counter(), out / "search.safetensors"
     _check_depth(problem)
-    described = {"contacts": contacts, "states": states, "seed": seed, "depth": depth}
+    described = {
+        "contacts": str(contacts or samples),
+        "states": states,
+        "seed": seed,
+        "depth": depth,
+    }
     with open_loggers(logger, out, described | {"degeco": asdict(degeco)}) as loggers:
         fit = fit_compartments(problem, target, loggers, checkpoint)
-        metrics = {"fit_seconds": time.perf_counter() - began} | _metrics(fit, problem)
+        metrics = {"fit_seconds": time.perf_counter() - began} | fit_metrics(fit, problem)
         if unseen is not None:
             metrics["held_out_log_likelihood_per_read"] = depth_analyses.held_out(fit, unseen)
         _report_labels(fit, problem)
+        if sheet:
+            by_sample = dict(zip(sheet, maps, strict=True))
+            metrics |= compare_samples(out, by_sample, fit, problem, fdr, target)
         figures = write_fit(out, fit, problem, whole, allowed, metrics)
         log_results(loggers, metrics, figures)
     checkpoint.unlink(missing_ok=True)
@@ -95,29 +123,6 @@ def _check_depth(problem: Problem) -> None:
             depth,
             _FEWEST_READS_PER_BIN,
         )
-
-
-def _metrics(fit: Fit, problem: Problem) -> dict[str, float]:
-    observed, arms = problem.observed, arm_like(fit)
-    metrics = {
-        "log_likelihood_per_read": fit.log_likelihood_per_read(observed),
-        "reads": round(observed.totals.reads),
-        "reads_per_bin": observed.reads_per_bin,
-        "usable_bins": int(fit.usable.sum()),
-        "oriented": fit.orientation is not None,
-    }
-    if fit.alpha is not None:
-        metrics["alpha"] = fit.alpha
-    if fit.layout.cis and fit.layout.trans:
-        metrics["beta"] = fit.beta
-    for index, name in enumerate(fit.names):
-        metrics[f"share/{name}"] = float(fit.state_probabilities[fit.usable, index].mean())
-        metrics[f"arm_like_chromosomes/{name}"] = len(arms.get(name, []))
-        for kind, weights in fit.affinities.items():
-            metrics[f"{kind}_self_affinity/{name}"] = float(weights[index, index])
-        if fit.orientation is not None:
-            metrics[f"track_correlation/{name}"] = float(fit.orientation[index])
-    return metrics
 
 
 def _report_labels(fit: Fit, problem: Problem) -> None:

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from genofold.contacts.read import MapFile, open_targets
+from genofold.contacts.targets import View
 from genofold.contacts.write import write_mcool
+from genofold.degeco.fit import Fit
+from genofold.effects.states import StateReader
 from genofold.errors import InputError, listing
-from genofold.files import atomic
+from genofold.files import atomic, write_table
 from genofold.genome.annotations import lift, read_bed
 from genofold.genome.chromosomes import find_region
 from genofold.genome.intervals import Interval, Length
@@ -18,7 +22,7 @@ from genofold.genome.signals import read_signal
 from genofold.orca.model import load_model
 from genofold.orca.predictor import Prediction, Predictor
 from genofold.orca.tiling import Stitcher, predict_tiled
-from genofold.orca.windows import place
+from genofold.orca.windows import Placement, place
 from genofold.plots.style import save
 from genofold.plots.zoom import MapRow, TrackRow, draw_zoom
 
@@ -37,6 +41,7 @@ def predict(
     contacts: Path | None = None,
     genes: Path | None = None,
     tracks: Sequence[Path] = (),
+    fit: Path | None = None,
     device: str = "auto",
     precision: str = "auto",
 ) -> Prediction:
@@ -52,7 +57,7 @@ def predict(
     interval = find_region(region or next(iter(lengths)), lengths)
     if stage is None:
         fitting = (s for s in blueprint.stages if len(interval) <= geometry.span(s))
-        stage = next(fitting, blueprint.stages[-1])
+        stage = next(fitting, max(blueprint.stages, default=1))
     predictor = Predictor(loaded, sequence, stage, device, precision)
     if zoom is None:
         zoom = (interval.start + interval.end) // 2
@@ -71,6 +76,7 @@ def predict(
         for path in tracks
         for signal in [read_signal(path, lengths)]
     ]
+    reader = StateReader(Fit.load(fit), lengths) if fit else None
     rows = []
     if contacts:
         file = MapFile(contacts, geometry.resolution(stage))
@@ -101,7 +107,26 @@ def predict(
         )
     write_mcool(out / "log_fold.mcool", stitcher.log_folds())
     write_mcool(out / "frequency.mcool", stitcher.frequencies())
+    if reader:
+        shown_maps = zip(prediction.shown()[:, output], views, strict=True)
+        states = np.array([reader.of_map(m, placement, view, sequence) for m, view in shown_maps])
+        write_table(out / "states.tsv", _state_table(states, placement, views, reader.fit.names))
+        signals.append(TrackRow(f"P({reader.fit.names[0]})", states[..., 0]))
     name = blueprint.cell_types[output]
     rows.insert(0, MapRow(f"{name}, predicted", prediction.shown()[:, output]))
     save(draw_zoom(placement, views, rows, signals, features), out / "maps.png")
     return prediction
+
+
+def _state_table(
+    states: np.ndarray, placement: Placement, views: Sequence[View], names: Sequence[str]
+) -> pd.DataFrame:
+    """A row for each bin of each level that lies on the chromosome."""
+    parts = []
+    for view, own in zip(views, states, strict=True):
+        start = placement.start + np.arange(view.start, view.end, view.bin_size)
+        bins = {"chrom": placement.chrom, "start": start, "end": start + view.bin_size}
+        columns = {f"p_{name}": values for name, values in zip(names, own.T, strict=True)}
+        table = pd.DataFrame(bins | {"level": view.end - view.start} | columns)
+        parts.append(table[(start >= 0) & (start < placement.start + placement.limit)])
+    return pd.concat(parts)

@@ -12,18 +12,23 @@ import pandas as pd
 from pydantic import NonNegativeInt
 
 from genofold.cache import content_digest, digest
+from genofold.degeco.fit import Fit
 from genofold.effects.journal import Journal, Split
 from genofold.effects.scores import GeneChange, compare_with_measured, gene_changes
+from genofold.effects.states import StateReader, Switch
 from genofold.effects.variants import Effect, control_scores, score_allele
 from genofold.errors import InputError
 from genofold.files import write_json, write_table
-from genofold.genome.annotations import read_bed
+from genofold.genome.annotations import lift, read_bed
 from genofold.genome.chromosomes import find_position
+from genofold.genome.haplotype import Haplotype
+from genofold.genome.intervals import Interval
 from genofold.genome.sequence import Genome
 from genofold.genome.variants.alleles import Allele
 from genofold.genome.variants.events import Phasing, read_variants
 from genofold.genome.variants.records import Record
 from genofold.genome.variants.vcf import Selection
+from genofold.hardware import pick_device
 from genofold.orca.deployment import Deployment
 from genofold.workflows.score_outputs import export_alleles, read_measured, report_events
 
@@ -44,6 +49,7 @@ class _Scorer:
     controls: int
     seed: int
     top: int
+    states: StateReader | None
     best: dict[int, Effect] = field(default_factory=dict)
 
     def allele(self, index: int) -> Allele:
@@ -75,7 +81,17 @@ class _Scorer:
             largest = {c.gene: c for c in sorted(changes, key=lambda change: change.change)}
             ordered = sorted(largest.values(), key=lambda change: -change.change)
             result["genes"] = [asdict(change) for change in ordered[:_GENES_FOR_AN_EVENT]]
+        if (
+            self.states is not None
+            and (switches := self.states.switches(effect.comparisons)) is not None
+        ):
+            result["switches"] = [asdict(s) | {"genes": self._genes_in(s)} for s in switches]
+            result["switched_bp"] = sum(switch.end - switch.start for switch in switches)
         return result
+
+    def _genes_in(self, switch: Switch) -> str:
+        region = Haplotype.of(Interval(switch.chrom, switch.start, switch.end))
+        return "" if self.genes is None else ",".join(lift(self.genes, region)["name"].unique())
 
 
 def score(
@@ -89,6 +105,7 @@ def score(
     filtered: bool = False,
     phased: bool = False,
     genes: Path | None = None,
+    fit: Path | None = None,
     shifts: Sequence[int] = (0,),
     controls: NonNegativeInt = 0,
     top: NonNegativeInt = 5,
@@ -105,7 +122,7 @@ def score(
     The same call again goes on where it stopped. `conf/score.yaml` explains each argument.
     """
     deployment = Deployment(model, Genome(genome), stage, cell_type, precision, preferred=(2, 1))
-    deployment.on(device)
+    pick_device(device)
     lengths, span = deployment.genome.lengths, deployment.geometry.span(deployment.stage)
     records = read_variants(variants, deployment.genome, Selection(sample, filtered))
     if phased and not any(record.phases for record in records):
@@ -113,24 +130,38 @@ def score(
             "phased=true needs a VCF with phased genotypes, and sample= if it has several"
         )
     features = None if genes is None else _named(read_bed(genes, lengths))
+    states = None if fit is None else StateReader(Fit.load(fit), lengths)
+    if states:
+        states.require_anchors()
     changes = None if measured is None else read_measured(measured)
     locus = None if viewpoint is None else find_position(viewpoint, lengths)
     events = list(dict.fromkeys(record.allele for record in records if record.allele))
     log.info("Records: %d. Events to score: %d", len(records), len(events))
 
     phasing = Phasing(records, lengths, span) if phased else None
-    scorer = _Scorer(deployment, events, phasing, features, shifts or [0], controls, seed, top)
+    deployment.on(device)
+    shifts = list(shifts or [0])
+    scorer = _Scorer(deployment, events, phasing, features, shifts, controls, seed, top, states)
     inputs = [digest((record.allele, phased and record.phases)) for record in records]
-    settings = (deployment.output, genes and content_digest(genes), list(shifts), controls, seed)
+    settings = (
+        deployment.output,
+        genes and content_digest(genes),
+        shifts,
+        controls,
+        seed,
+        states and states.fingerprint,
+    )
     journal = Journal(out, digest((deployment.fingerprint, inputs, settings)), len(events), split)
     journal.complete(scorer, device, "Scoring")
 
     names = _event_names(events)
-    results, gene_rows = _collect(journal, names)
+    results, gene_rows, switches = _collect(journal, names)
     table = _table(records, dict(zip(events, names, strict=True)), results, split.shard == 0)
     write_table(out / "scores.tsv", table)
     if features is not None:
         write_table(out / "genes.tsv", gene_rows)
+    if states is not None:
+        write_table(out / "switches.tsv", switches)
     if changes is not None:
         column = f"insulation_{deployment.geometry.finest_span(deployment.stage)}"
         both = table.merge(changes, on="id").drop_duplicates("event")
@@ -167,21 +198,29 @@ def _event_names(events: Sequence[Allele]) -> list[str]:
     ]
 
 
-def _collect(journal: Journal, names: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each event, and a row for each gene of each event."""
+def _collect(journal: Journal, names: Sequence[str]) -> tuple[pd.DataFrame, ...]:
+    """A row for each event, for each gene of each event, and for each region that it switches."""
     columns: dict[str, np.ndarray] = {"status": np.full(len(names), None)}
-    gene_rows = []
+    gene_rows, switch_rows = [], []
     for index, result in journal.results():
         if (changes := result.get("genes")) is not None:
             gene_rows += [{"event": names[index], **change} for change in changes]
             result["genes"] = ",".join(change["gene"] for change in changes[:_GENES_IN_A_CELL])
+        if (found := result.get("switches")) is not None:
+            switch_rows += [{"event": names[index], **switch} for switch in found]
+            kinds = sorted({f"{switch['before']} to {switch['after']}" for switch in found})
+            result["switches"] = ", ".join(kinds) or "none"
         for key, value in result.items():
             if key not in columns:
                 columns[key] = np.full(len(names), None if isinstance(value, str) else np.nan)
             columns[key][index] = value
     genes = pd.DataFrame(gene_rows, columns=["event", *(f.name for f in fields(GeneChange))])
     results = pd.DataFrame({"event": names, "score": np.nan, **columns}).dropna(subset="status")
-    return results, genes.sort_values(["change", "event"], ascending=[False, True])
+    switches = pd.DataFrame(
+        switch_rows, columns=["event", *(f.name for f in fields(Switch)), "genes"]
+    )
+    order: dict[str, Any] = {"by": ["change", "event"], "ascending": [False, True]}
+    return results, genes.sort_values(**order), switches.sort_values(**order)
 
 
 def _table(
@@ -197,7 +236,9 @@ def _table(
         table["status"] = table["status"].mask(table["event"] == "", table["reason"])
     table = table.dropna(subset="status").drop(columns="reason")
     first = [
-        name for name in ("id", "event", "status", "score", "percentile", "genes") if name in table
+        name
+        for name in ("id", "event", "status", "score", "percentile", "genes", "switches")
+        if name in table
     ]
     table = table[[*first, *table.columns.difference(first, sort=False)]]
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)

@@ -1,6 +1,5 @@
 """What `genofold score` reads and writes besides its variants and its table."""
 
-import csv
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,8 +9,8 @@ import pandas as pd
 from genofold.effects.comparison import Comparison, sites
 from genofold.effects.scores import gene_changes, virtual_4c
 from genofold.effects.variants import Effect
-from genofold.errors import InputError, require_file
-from genofold.files import UNREADABLE_TEXT, atomic, write_table
+from genofold.errors import InputError
+from genofold.files import atomic, write_table
 from genofold.genome.haplotype import Haplotype
 from genofold.genome.intervals import format_length
 from genofold.genome.sequence import fasta_record
@@ -21,6 +20,7 @@ from genofold.orca.windows import window_start
 from genofold.plots.report import Section, write_report
 from genofold.plots.style import save
 from genofold.plots.variants import draw_comparison, draw_references, draw_virtual_4c
+from genofold.tables import read_table
 
 _ROWS_IN_THE_REPORT, _BREAKPOINTS_IN_THE_REPORT = 30, 2
 _LEAD = (
@@ -31,15 +31,16 @@ _LEAD = (
 
 def read_measured(path: Path) -> pd.DataFrame:
     """Columns `id` and `measured`, from a table with `id` and `insulation`."""
-    require_file(path, "table of measurements")
-    try:
-        table = pd.read_csv(path, sep=None, engine="python", dtype=str, encoding="utf-8-sig")
-        table = table.rename(columns=lambda title: title.strip().lower()).dropna(subset="id")
-        return pd.DataFrame(
-            {"id": table["id"].str.strip(), "measured": table["insulation"].astype(float)}
-        )
-    except (KeyError, ValueError, csv.Error, *UNREADABLE_TEXT) as error:
-        raise InputError(f"{path} needs columns id and insulation, of numbers: {error}") from error
+    rows = []
+    for line, row in read_table(path, "table of measurements", ("id", "insulation")):
+        text = row.get("insulation", "")
+        try:
+            rows.append((row["id"], np.nan if text.lower() in ("", "na", ".") else float(text)))
+        except (KeyError, ValueError):
+            raise InputError(
+                f"{path}, line {line}: {text!r} is not a number such as -0.25"
+            ) from None
+    return pd.DataFrame(rows, columns=["id", "measured"])
 
 
 def export_alleles(
@@ -70,7 +71,7 @@ def report_events(
     viewpoint: tuple[str, int] | None,
 ) -> None:
     """Figures, the maps behind them and a virtual 4C for each event, and one page of it all."""
-    shown = table.filter(["id", "event", "status", "score", "percentile", "genes"])
+    shown = table.filter(["id", "event", "status", "score", "percentile", "genes", "switches"])
     statuses = table["status"].str.replace(r"^REF .*", "REF differs from the genome", regex=True)
     sections = [
         Section("Highest scores", "", table=shown.head(_ROWS_IN_THE_REPORT)),

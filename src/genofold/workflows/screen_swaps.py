@@ -1,7 +1,7 @@
 """`genofold screen screen=compartment`"""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,7 +10,18 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from genofold.effects.swaps import Axis, Insert, Swaps, SwapSite, composition, usable_sources
+from genofold.degeco.fit import Fit
+from genofold.effects.comparison import Array, Origins
+from genofold.effects.states import StateReader
+from genofold.effects.swaps import (
+    Axis,
+    Insert,
+    SignedAxis,
+    Swaps,
+    SwapSite,
+    composition,
+    usable_sources,
+)
 from genofold.errors import InputError
 from genofold.files import write_table
 from genofold.genome.annotations import read_bed
@@ -35,6 +46,7 @@ class SwapSettings:
     size: Length | None = None
     targets: PositiveInt = 9
     random_targets: bool = False
+    fit: Path | None = None
     tss: Path | None = None
     top_share: Annotated[float, Field(gt=0, lt=1)] = 0.02
     follow_up: NonNegativeInt = 5
@@ -57,18 +69,23 @@ def screen_swaps(job: ScreenJob, settings: SwapSettings) -> pd.DataFrame | None:
     if len(region) // size * settings.targets > MOST_SWAPS:
         raise InputError(f"a screen takes at most {MOST_SWAPS:,} swaps")
     tss = read_bed(settings.tss, genome.lengths) if settings.tss else None
+    states = StateReader(Fit.load(settings.fit), genome.lengths) if settings.fit else None
+    if states:
+        states.require_anchors(oriented=True)
     sources = usable_sources(region, size, genome, geometry.grid(stage), job.observed())
     if len(sources) < 3:
         raise InputError(f"{region} has fewer than 3 usable sources of {size} bp")
     targets = _pick_targets(sources, settings, job.seed)
 
-    swaps = Swaps(deployment, targets, [Insert(source) for source in sources], job.seed)
-    results = job.run(
-        swaps, (deployment.output, targets, sources), f"Swapping {len(sources):,} sources"
-    )
+    def run(inserts: Sequence[Insert], description: str) -> Array:
+        swaps = Swaps(deployment, targets, inserts, job.seed, states)
+        identity = (deployment.output, targets, inserts, states and states.fingerprint)
+        return swaps.profiles(job.run(swaps, identity, description))
+
+    profiles = run([Insert(source) for source in sources], f"Swapping {len(sources):,} sources")
     if job.is_partial():
         return None
-    profiles, bases, table = swaps.profiles(results), composition(sources, genome), _table(sources)
+    bases, table = composition(sources, genome), _table(sources)
     marks_a, oriented_by = 1 - bases["at_content"].to_numpy(), "GC content"
     if tss is not None:
         sites = job.sites(table)
@@ -79,18 +96,24 @@ def screen_swaps(job: ScreenJob, settings: SwapSettings) -> pd.DataFrame | None:
         )
         if found.any() and not found.all():
             marks_a, oriented_by = found.astype(float), "TSSs"
-    axis = Axis.fit(profiles, marks_a)
-    log.info("Activity is oriented by %s, with which it has r = %.2f", oriented_by, axis.agreement)
+    axis: Axis | SignedAxis
+    if states:
+        middles = np.array([(target.start + target.end) / 2 for target in targets])
+        origins = Origins(np.full(len(targets), region.chrom, object), middles)
+        axis = SignedAxis(np.nan_to_num(0.5 - states.share_of_a(states.anchors(origins, size))))
+        metrics: dict[str, object] = {"oriented_by": "the fit"}
+    else:
+        axis = Axis.fit(profiles, marks_a)
+        log.info("Activity is oriented by %s, with r = %.2f", oriented_by, axis.agreement)
+        metrics = {"explained_variance": axis.explained, "oriented_by": oriented_by}
+        metrics["orientation_pearson"] = axis.agreement
     names = [f"T{number}" for number in range(1, len(targets) + 1)]
     table.insert(3, "score", axis.activity(profiles))
     table = table.join([bases[["at_content"]], pd.DataFrame(profiles, columns=names)])
     target_table = _table(targets).assign(name=names, loading=axis.loadings)
     correlations = bases.corrwith(table["score"])
 
-    metrics = {"explained_variance": axis.explained, "oriented_by": oriented_by}
-    metrics |= {"orientation_pearson": axis.agreement} | correlations.add_prefix(
-        "pearson/"
-    ).to_dict()
+    metrics |= correlations.add_prefix("pearson/").to_dict()
     annotations = {**job.annotations, **({} if tss is None else {"TSS": tss})}
     replace(job, annotations=annotations).write(
         table, highest(table["score"], settings.top_share), metrics
@@ -108,7 +131,7 @@ def screen_swaps(job: ScreenJob, settings: SwapSettings) -> pd.DataFrame | None:
             "B": [sources[i] for i in order[::-1][:count]],
         }
         segments = [segment for segment in settings.segments if segment < size]
-        _follow_up(job, groups, targets, axis, sizes, segments)
+        _follow_up(job, groups, run, axis, sizes, segments)
         _scramble(
             job,
             {"A": targets[axis.loadings.argmin()], "B": targets[axis.loadings.argmax()]},
@@ -142,8 +165,8 @@ def _centred(interval: Interval, length: int, genome: Genome) -> Interval:
 def _follow_up(
     job: ScreenJob,
     groups: dict[str, list[Interval]],
-    targets: Sequence[Interval],
-    axis: Axis,
+    run: Callable[[Sequence[Insert], str], Array],
+    axis: Axis | SignedAxis,
     sizes: Sequence[int],
     segments: Sequence[int],
 ) -> None:
@@ -162,10 +185,7 @@ def _follow_up(
             ]
             rows += [(group, str(source), name, length) for name, length, _ in treatments]
             inserts += [insert for *_, insert in treatments]
-    swaps = Swaps(job.deployment, targets, inserts, job.seed)
-    profiles = swaps.profiles(
-        job.run(swaps, (job.deployment.output, targets, inserts), "Following up the strongest")
-    )
+    profiles = run(inserts, "Following up the strongest")
     table = pd.DataFrame(rows, columns=["group", "source", "treatment", "length"])
     table["activity"] = axis.activity(profiles)
     for name, chosen in (("b", axis.loadings > 0), ("a", axis.loadings <= 0)):

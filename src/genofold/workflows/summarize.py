@@ -59,7 +59,7 @@ def _read_jobs(sweep: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         name = str(job.relative_to(sweep))
         if "metrics.json" not in command.get("outputs", ()):
             continue
-        if not (job / "metrics.json").exists():
+        if not command.get("finished"):
             unfinished.append(name)
             continue
         parts = (text.lstrip("+").partition("=") for text in command["overrides"])

@@ -46,7 +46,7 @@ def train(
     stage3: StageSettings | None = None,
     stages: tuple[int, ...] | None = None,
     init: Path | None = None,
-    states: StateSettings | None = None,
+    head: StateSettings | None = None,
     optimizer: OptimizerSettings = OptimizerSettings(),
     trainer: TrainerSettings = TrainerSettings(),
     logger: LoggerSettings = LoggerSettings(),
@@ -69,11 +69,11 @@ def train(
     start = load_model(init) if init else None
     base = start.blueprint if start else Blueprint(net.geometry, net.architecture, stages=())
     if stages is None:
-        stages = (states.stage,) if states and states.alone else base.stages or STAGES
+        stages = (head.stage,) if head and head.alone else base.stages or STAGES
     plan = plan_stages(stages, {1: stage1, 2: stage2, 3: stage3}, trainer)
     require_foundation(base, min(plan), tuple(data.maps))
-    if states:
-        check_states(states, plan, base.geometry)
+    if head:
+        check_states(head, plan, base.geometry)
 
     with ranks(trainer):
         if simulation:
@@ -84,10 +84,10 @@ def train(
                 corpus.regions(split, stage, settings.jitter * (split == "train"))
         if start:
             corpus.require_unseen(evaluation.split, start.provenance)
-        if states and states.reference:
-            resolution = states.resolution or base.geometry.bin_size
-            reference = read_reference(states.reference, corpus.genome.lengths, resolution)
-        course = Course(corpus, base, plan, optimizer, states, start, seed)
+        if head and head.reference:
+            resolution = head.resolution or base.geometry.bin_size
+            reference = read_reference(head.reference, corpus.genome.lengths, resolution)
+        course = Course(corpus, base, plan, optimizer, head, start, seed)
         folders = course.folders(out / "checkpoints", runner)
         for folder in folders.values():
             folder.check(overwrite)
@@ -107,7 +107,7 @@ def train(
             facts["train_cpu_seconds"] = time.process_time() - used
             if reference:
                 facts |= score_states(model, corpus, evaluation.split, reference, device)
-            scored = [] if states and states.alone else list(plan)
+            scored = [] if head and head.alone else list(plan)
             scoring = "32" if precision == "32" else "auto"
             result = evaluate_on([model], corpus, scored, out, evaluation, device, scoring, facts)
             log_results(loggers, result.metrics, result.figures)

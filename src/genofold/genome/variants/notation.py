@@ -1,6 +1,5 @@
 """Variants as people type them: alone, in a table, or as BEDPE. Positions are 0-based."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -14,6 +13,7 @@ from genofold.genome.sequence import Genome
 from genofold.genome.variants import alleles
 from genofold.genome.variants.alleles import Allele, Breakend, Junction
 from genofold.genome.variants.records import Record, attempt, check_reference
+from genofold.tables import NoTitles, titled_rows
 
 _KINDS = r"del(?:etion)?|dup(?:lication)?|inv(?:ersion)?|ins(?:ertion)?|sub(?:stitution)?|cn\d+"
 TYPED = re.compile(
@@ -87,27 +87,15 @@ class Notation:
 
     def read_table(self, lines: Iterable[str], source: str) -> list[Record]:
         """A `variant` column, or chrom, start, end and type; with `id` and `sequence` if wanted."""
-        titles: list[str] = []
-        records, delimiter = [], ""
-        for number, line in enumerate(lines, 1):
-            if titles:
-                cells = [cell.strip() for cell in _cells(line, delimiter)]
-                if any(cells) and not cells[0].startswith("#"):
-                    row = dict(zip(titles, cells, strict=False))
-                    records.append(attempt(row.get("id") or ".", number, partial(self._row, row)))
-                continue
-            for delimiter in "\t,; ":
-                names = [cell.strip().lstrip("#").lower() for cell in _cells(line, delimiter)]
-                names = [_TITLES.get(name, name) for name in names]
-                if "variant" in names or {"chrom", "start", "end", "type"} <= set(names):
-                    titles = names
-                    break
-        if not titles:
+        needed = {"chrom", "start", "end", "type"}
+        rows = titled_rows(lines, lambda titles: "variant" in titles or needed <= titles, _TITLES)
+        try:
+            return [attempt(row.get("id") or ".", at, partial(self._row, row)) for at, row in rows]
+        except NoTitles:
             raise InputError(
                 f"{source} is not named .vcf or .bedpe, and has no line of titles with "
                 "`variant`, or with chrom, start, end and type"
-            )
-        return records
+            ) from None
 
     def _row(self, row: dict[str, str]) -> Allele:
         if row.get("variant"):
@@ -143,8 +131,3 @@ class Notation:
             for chrom, base, side in zip(chroms, bases, fields[8:10], strict=True)
         )
         return alleles.joined(Junction(a, b), self.lengths)
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    csv.field_size_limit(2 * alleles.MOST_BASES)
-    return next(csv.reader([line.rstrip()], delimiter=delimiter, skipinitialspace=True), [])

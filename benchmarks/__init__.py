@@ -1,0 +1,1 @@
+"""Timings and checks that take too long, or depend too much on the machine, to be tests."""

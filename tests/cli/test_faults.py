@@ -1,0 +1,102 @@
+"""Every kind of writing command, killed part-way and on a full disk."""
+
+import os
+import resource
+import signal
+from pathlib import Path
+
+import pytest
+
+from genofold.orca.model import load_model
+
+QUICK_FIT = ("resolution=400", "degeco.random_starts=0", "degeco.spectral_starts=1")
+JOBS = {
+    "simulate": ("simulation=tiny", "simulation.seed={seed}"),
+    "train": ("experiment=debug", "stages=[1]", "evaluation.stride=8", "seed={seed}"),
+    "evaluate": ("model={data}", "stages=[1]", "evaluation.stride={seed}"),
+    "predict": ("model={data}", "genome={data}/genome.fa", "region=chr2:{seed}k-3k", "stage=1"),
+    "score": (
+        "model={model}",
+        "genome={data}/genome.fa",
+        "variants=del:chr2:{seed}k-3k",
+        "stage=1",
+    ),
+    "screen": ("model={model}", "genome={data}/genome.fa", "region=chr2:{seed}k-3k"),
+    "compartments": ("contacts={data}/contacts.mcool", *QUICK_FIT, "chroms=[chr{seed}]"),
+}
+# Logs and journals grow line by line, and the others are not results.
+WORKING = ("logs", "journal", "checkpoints", "config.yaml", "simulation.json")
+
+
+def results(out):
+    files = (path for path in out.rglob("[!.]*") if path.is_file())
+    return {p: p.read_bytes() for p in files if p.relative_to(out).parts[0] not in WORKING}
+
+
+def kill_before_renaming(count):
+    """Die with a result written under its temporary name, after `count` others were renamed."""
+    replace, renamed = Path.replace, []
+
+    def dying(path, target):
+        if not {*Path(target).parts} & {*WORKING} and os.environ["GENOFOLD_CACHE"] not in str(
+            target
+        ):
+            if len(renamed) == count:
+                os.kill(os.getpid(), signal.SIGKILL)
+            renamed.append(target)
+        return replace(path, target)
+
+    Path.replace = dying
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_fault_loses_nothing_and_leaves_no_part(command, trained, lively, tmp_path, name):
+    def job(seed):
+        keys = (key.format(data=trained, model=lively, seed=seed) for key in JOBS[name])
+        return name, *keys, f"out={tmp_path}"
+
+    command(*job(1))
+    first = results(tmp_path)
+    assert "overwrite=true" in command(*job(2), ok=False) and results(tmp_path) == first
+
+    again = (*job(2), "overwrite=true")
+    command(*again, ok=False, before=lambda: kill_before_renaming(0))
+    assert results(tmp_path) == first and "finished" not in (tmp_path / "config.yaml").read_text()
+    full = command(
+        *again, ok=False, before=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000,) * 2)
+    )
+    assert full.splitlines()[-1].startswith("error:") and "File too large" in full
+    after_fault = results(tmp_path)
+    assert after_fault.keys() >= first.keys()
+
+    command(*again)
+    second = results(tmp_path)
+    assert second != first and not list(tmp_path.glob(".partial-*"))
+    for path, content in after_fault.items():
+        # A file that was replaced holds all of the new result, which may have a time in it.
+        assert content == first.get(path) or abs(len(content) - len(second[path])) < 20, path
+
+
+@pytest.mark.parametrize("renamed", [1, 2])
+def test_a_model_is_replaced_whole_or_not_at_all(trained, lively, tmp_path, renamed):
+    old, new = load_model(trained), load_model(lively)
+    old.save(tmp_path)
+    if not (child := os.fork()):
+        kill_before_renaming(renamed)
+        new.save(tmp_path)
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == signal.SIGKILL
+    assert (
+        load_model(tmp_path)
+        .network.local.trunk.head[1]
+        .conv.bias.equal(old.network.local.trunk.head[1].conv.bias)
+    )
+    new.save(tmp_path)
+    assert len(list(tmp_path.glob("[!.]*"))) == 3
+
+
+def test_two_jobs_do_not_write_to_one_folder(command, tmp_path):
+    from filelock import FileLock
+
+    with FileLock(tmp_path / ".lock"):
+        assert "another job" in command("simulate", "simulation=tiny", f"out={tmp_path}", ok=False)
