@@ -3,7 +3,6 @@ defaults:
   - _self_
   - launcher: here
   - override hydra/job_logging: none
-  - override hydra/hydra_logging: none
 
 out: outputs/${hydra:job.config_name}/${now:%Y-%m-%d_%H-%M-%S}
 overwrite: false

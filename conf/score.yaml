@@ -1,5 +1,6 @@
 defaults:
   - common
+  - split: whole
   - _self_
   - experiment: null
 
@@ -25,8 +26,4 @@ viewpoint: null  # chr:position for the virtual 4C; default: the most changed ge
 measured: null  # a table of id and insulation, to compare with the predicted changes
 export: null  # windows or chromosomes: write the alleles as FASTA
 seed: 0
-split:
-  processes: 1  # on this machine; each takes a GPU in turn, or a share of the cores
-  shard: 0  # do only this part...
-  shards: 1  # ...of this many
-  merge: null  # a folder of the shards' outputs, to put together
+# split.processes, split.shard, split.shards and split.merge share out the work: see docs/variants.md.

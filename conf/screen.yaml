@@ -1,5 +1,6 @@
 defaults:
   - common
+  - split: whole
   - screen: mutagenesis
   - _self_
 
@@ -16,9 +17,5 @@ cell_type: null  # default: the model's first
 contacts: null  # an observed map: for pile-ups, or to leave out sources in its masked bins
 annotations: []  # BED files in which to test the top sites for enrichment
 seed: 0
-split:
-  processes: 1  # on this machine; each takes a GPU in turn, or a share of the cores
-  shard: 0  # do only this part...
-  shards: 1  # ...of this many
-  merge: null  # a folder of the shards' outputs, to put together
+# split.processes, split.shard, split.shards and split.merge share out the work: see docs/variants.md.
 # `screen=NAME --cfg job` lists the keys of each screen.

@@ -10,7 +10,7 @@ from genofold.files import UNREADABLE_TEXT, open_text
 Row = tuple[int, dict[str, str]]
 """A line's number, and its cells by their titles in lower case."""
 
-_LONGEST_CELL = 2**27
+_LONGEST_CELL, _BEYOND = 2**27, "beyond the titles"
 
 
 class NoTitles(InputError):
@@ -28,7 +28,8 @@ def titled_rows(
         if titles:
             cells = _cells(line, delimiter)
             if any(cells) and not cells[0].startswith("#") and _titles(cells, aliases) != titles:
-                yield number, dict(zip(titles, cells, strict=False))
+                beyond = {_BEYOND: "".join(cells[len(titles) :])}
+                yield number, dict(zip(titles, cells, strict=False)) | beyond
             continue
         for delimiter in "\t,;| ":
             if accepts(set(names := _titles(_cells(line, delimiter), aliases))):
@@ -51,8 +52,12 @@ def read_table(path: Path, what: str, columns: Collection[str]) -> list[Row]:
     require_file(path, what)
     try:
         with open_text(path) as lines:
-            return list(titled_rows(lines, set(columns).issubset, {}))
+            rows = list(titled_rows(lines, set(columns).issubset, {}))
     except NoTitles:
         raise InputError(f"{path} needs a line with the titles {', '.join(columns)}") from None
     except (*UNREADABLE_TEXT, csv.Error) as error:
         raise InputError(f"{path} is not UTF-8 text: {error}") from error
+    for line, row in rows:
+        if row[_BEYOND]:  # as a decimal comma or a space in a name would leave it
+            raise InputError(f"{path}, line {line}: there are more cells than titles")
+    return rows

@@ -28,7 +28,7 @@ def metrics(folder):
 
 
 def test_every_ablation_changes_what_is_learnt(trained, train):
-    short = ("stages=[1,2]", "stage1.steps=3", "stage2.steps=2", "net.geometry.levels=[2,1]")
+    short = ("stages=[1,2]", "stage1.steps=3", "stage2.steps=2", "evaluation.stride=20")
     data = (
         f"+data.tracks.tss={trained}/peaks.tss.bed",
         "data.test=[chr2]",

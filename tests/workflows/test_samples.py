@@ -110,6 +110,8 @@ def test_a_sheet_reads_alike_however_it_was_saved(
         ("A1\tb\t2.cool", "line 4: the sample has the name of line 2"),
         ("c\tb\t0.cool", "line 4: the sample has the map of line 2"),
         ("c\tB\t2.cool", "'B' is also written 'b'"),
+        ("c\tb.\t2.cool", "'b.' is also written 'b'"),
+        ("c\td\tb\t2.cool", "line 4: there are more cells than titles"),
         ("c\t\t2.cool", "line 4: there is no condition"),
         ("c\tb\tnone.cool", "line 4: contact map not found"),
     ],

@@ -47,7 +47,7 @@ def test_evaluate_needs_only_the_model(trained, tmp_path):
     job = configure("evaluate", f"model={trained}/model", f"out={tmp_path}", "stages=[2]")
     found = job(evaluation=replace(job.keywords["evaluation"], stride=2)).metrics
     wanted = {key: value for key, value in metrics(trained).items() if "/stage2/" in key}
-    assert found == pytest.approx(wanted)
+    assert pd.Series(found).equals(pd.Series(wanted, dtype=float))
     one_map = {"contacts": trained / "contacts.type_b.mcool", "cell_type": "type_b"}
     assert set(evaluate(trained, tmp_path, one_map, (1,)).levels["cell_type"]) == {"type_b"}
     with pytest.raises(InputError, match="the model was trained on chr4"):

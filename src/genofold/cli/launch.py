@@ -75,6 +75,7 @@ def _compose(command: str, overrides: Sequence[str]) -> DictConfig:
 
 
 def _register_experiments(command: str) -> None:
+    ConfigStore.instance().repo.pop("experiment", None)  # those of an earlier call's command
     for name, path in catalog.experiments(command).items():
         ConfigStore.instance().store(name, OmegaConf.load(path), "experiment", "_global_")
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -47,9 +48,8 @@ def read_sheet(path: Path) -> list[Sample]:
         for key in (("name", sample.folder.casefold()), ("map", sample.contacts)):
             if taken.setdefault(key, line) != line:
                 raise InputError(f"{where}: the sample has the {key[0]} of line {taken[key]}")
-        if (
-            other := spelled.setdefault(sample.condition.casefold(), sample.condition)
-        ) != sample.condition:
+        plain = "".join(unicodedata.normalize("NFKC", sample.condition).casefold().split())
+        if (other := spelled.setdefault(plain.rstrip("."), sample.condition)) != sample.condition:
             raise InputError(
                 f"{where}: the condition {sample.condition!r} is also written {other!r}"
             )

@@ -141,7 +141,7 @@ class StateReader:
         start, end = (position - half).round().clip(0), (position + half).round()
         bins = pd.DataFrame({"chrom": level.origins.chrom, "start": start, "end": end})
         # New bases have no state before, so they are set against the two bins that they part.
-        if (new := np.isfinite(level.inserted).any(1)).any():
+        if (new := np.asarray(np.isfinite(level.inserted).any(1))).any():
             after[new] = self.infer(enrichment(level.inserted)[new], anchors)
             before[new] = pd.DataFrame(before).interpolate().to_numpy()[new]
             places = bins.mask(np.repeat(new[:, None], 3, 1))

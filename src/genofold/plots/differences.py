@@ -30,7 +30,7 @@ def draw_differences(
             ax.stairs(values, edges, baseline=None, label=literal(condition), lw=1)
         spans = np.column_stack([own["start"], own["end"] - own["start"]]) / unit
         label = regions["status"].iloc[0] if len(regions) else None
-        ax.broken_barh(spans.tolist(), (0, 1), color="#fdd49e", lw=0, zorder=0, label=label)
+        ax.broken_barh(spans.tolist(), (0, 1), color="#d9f0d3", lw=0, zorder=0, label=label)
         ax.set(ylim=(0, 1), yticks=[0, 0.5, 1], xmargin=0, ylabel=literal(f"{chrom}\nP({state})"))
         ax.spines[["top", "right"]].set_visible(False)
     axes[-1].set_xlabel(name)

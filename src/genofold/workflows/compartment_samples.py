@@ -1,6 +1,7 @@
 """`genofold compartments samples=SHEET.tsv`, after the fit of the pooled map."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from genofold.degeco.differences import Differences, compare_conditions
 from genofold.degeco.fit import Fit, bin_table
 from genofold.degeco.joint import fit_jointly
 from genofold.degeco.problem import Problem
+from genofold.errors import listing
 from genofold.files import write_table
 from genofold.plots.differences import draw_differences
 from genofold.plots.style import save
@@ -41,7 +43,8 @@ def compare_samples(
         own = select_chromosomes(contacts, list(pooled.chromosomes))
         weights = np.where(problem.contacts.weights > 0, own.weights, np.nan)
         problems.append(replace(problem, contacts=replace(own, weights=weights)))
-    log.info("Fitting %d samples jointly", len(maps))
+    sizes = Counter(sample.condition for sample in maps)
+    log.info("Fitting jointly: %s", listing(f"{size} of {name}" for name, size in sizes.items()))
     fits = fit_jointly(problems, pooled, device)
     for sample, fit, part in zip(maps, fits, problems, strict=True):
         folder = out / "samples" / sample.folder
