@@ -6,7 +6,7 @@ defaults:
   - override /optimizer: adamw
   - _self_
 
-simulation: {chromosomes: 16}
+simulation: {chromosomes: 16, loop_strength: 1}
 data:
   genome: ${out}/genome.fa
   contacts: ${out}/contacts.mcool

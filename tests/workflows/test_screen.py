@@ -104,7 +104,7 @@ def test_mutagenesis_finds_the_planted_motifs(demo, tmp_path):
     enriched = motifs[
         (motifs["motif"] == "cell_motif") & (motifs["t"] > 0) & (motifs["q_value"] < 0.05)
     ]
-    assert set(enriched["cell_type"].str.removesuffix(" only")) == {"type_b"}
+    assert {name for name in enriched["cell_type"] if name.endswith(" only")} == {"type_b only"}
 
 
 @pytest.mark.slow

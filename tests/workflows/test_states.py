@@ -93,8 +93,8 @@ def test_a_fit_reads_predictions_variants_and_swaps(trained, lively, fit, tmp_pa
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("cell_type", "share"), [("type_a", 0.8), ("no_cohesin", 0.9)])
-def test_tsss_inserted_into_b_switch_it_and_neutral_bases_do_not(demo, tmp_path, cell_type, share):
+@pytest.mark.parametrize("cell_type", ["type_a", "no_cohesin"])
+def test_tsss_inserted_into_b_switch_it_and_neutral_bases_do_not(demo, tmp_path, cell_type):
     fit, rng = fit_of(demo, tmp_path / "fit", "resolution=400"), np.random.default_rng(0)
     truth = planted(demo).query("chrom in ['chr2', 'chr3', 'chr4', 'chr5']")
     deep = truth[
@@ -112,7 +112,7 @@ def test_tsss_inserted_into_b_switch_it_and_neutral_bases_do_not(demo, tmp_path,
     table = score(demo, demo / "genome.fa", variants, tmp_path, cell_type=cell_type, fit=fit, top=0)
     found = (table["switches"] == "B to A").groupby(table["id"].str.split().str[0])
     print(cell_type, found.agg(["sum", "size"]))
-    assert found.mean()["tss"] >= share and found.mean()["neutral"] == 0
+    assert found.mean()["tss"] >= 0.9 and found.mean()["neutral"] == 0
 
 
 @pytest.mark.slow

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 from scipy.special import expit
 
+from genofold.simulate.genome import LOOP_STRENGTH
+
 Array = NDArray[np.float64]
 
 _COMPARTMENT_REACH, _TSS_WEIGHT, _AT_WEIGHT, _TOWARD_B = 2.5, 9.0, 1.5, 1.5
@@ -23,6 +25,7 @@ class Condition:
     barriers: tuple[str, ...]
     mixing: float
     """The affinity between A and B, where that within each is 1."""
+    loop_strength: float = LOOP_STRENGTH
 
     @property
     def affinities(self) -> Array:
@@ -76,5 +79,5 @@ def _extrusion(elements: pd.DataFrame, bins: int, bin_size: int, condition: Cond
     stripes = np.triu((right[:, None] + left) * reached, 1)
     pairs = np.triu(np.outer(right, left) * reached / _PASSAGE, 1)
     loops = gaussian_filter(pairs, _LOOP_WIDTH) * 2 * np.pi * _LOOP_WIDTH**2
-    upper = _STRIPE * stripes + _LOOP * loops
+    upper = condition.loop_strength * (_STRIPE * stripes + _LOOP * loops)
     return np.asarray(_DOMAIN * reached + upper + upper.T)

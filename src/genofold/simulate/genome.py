@@ -18,7 +18,9 @@ MOTIFS = {
 }
 """The consensus of each element. Copies differ from it at a few bases."""
 
-_MUTATION_RATE = 0.03
+LOOP_STRENGTH = 2.0
+
+_MUTATION_RATE, _WORN_BASES = 0.03, 12
 _GC, _GC_WHERE_AT_RICH = 0.47, 0.33
 _AT_RICH_SHARE = 0.5
 """Of the stretches without TSSs. The rest keep composition from standing in for the TSSs."""
@@ -37,6 +39,10 @@ class Simulation:
     """The range of the chromosomes' lengths."""
     cis_reads_per_bin: float = 40_000
     trans_reads_per_bin: float = 300
+    loop_strength: float = LOOP_STRENGTH
+    """Scales the log enrichment of loops and stripes, which is all that an anchor's strand does."""
+    worn_tss: float = 0.0
+    """The share of TSSs that have lost a stretch. Only those show that no few bases are needed."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -66,12 +72,18 @@ Element = tuple[int, int, str, str]
 
 
 def plant_genome(simulation: Simulation) -> PlantedGenome:
-    rng = np.random.default_rng([simulation.seed, 0])
+    rng, wear = (np.random.default_rng([simulation.seed, stream]) for stream in (0, 2))
     sequences, rows = {}, []
     for number in range(1, simulation.chromosomes + 1):
         bins = int(rng.integers(*simulation.bins, endpoint=True))
         elements = _lay_out(bins, simulation.bin_size, rng)
         sequences[f"chr{number}"] = _spell(elements, bins * simulation.bin_size, rng)
+        for start, end, name, _ in elements:
+            if name == "tss" and wear.random() < simulation.worn_tss:
+                at = wear.integers(start, end - _WORN_BASES, endpoint=True)
+                sequences[f"chr{number}"][at : at + _WORN_BASES] = _random_bases(
+                    _WORN_BASES, _GC, wear
+                )
         rows += [(f"chr{number}", *element) for element in sorted(elements)]
     return PlantedGenome(
         sequences, pd.DataFrame(rows, columns=["chrom", "start", "end", "name", "strand"])

@@ -1,5 +1,7 @@
 """Sequencing a simulated genome's contacts."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -13,6 +15,7 @@ _COVERAGE_SPREAD = 0.3
 def sample_map(genome: PlantedGenome, simulation: Simulation, condition: Condition) -> ContactMap:
     """Raw counts, with uneven coverage and none in unmappable bins."""
     rng = np.random.default_rng([simulation.seed, 1, CONDITIONS.index(condition)])
+    condition = replace(condition, loop_strength=simulation.loop_strength)
     size, blocks, visible = simulation.bin_size, [], []
     for chrom, length in genome.lengths.items():
         elements, bins = genome.planted[genome.planted["chrom"] == chrom], length // size
