@@ -12,7 +12,8 @@ from genofold.hardware import limited_threads
 from genofold.orca.fused import FusedEncoder, fuse
 from genofold.orca.geometry import Geometry
 from genofold.orca.kernels import Direct, Spectral
-from genofold.orca.layers import Layer, aligned
+from genofold.orca.convolution import aligned, with_matrix_gradients
+from genofold.orca.layers import Layer
 from genofold.orca.network import Blueprint, Network
 
 SMALL = Geometry((4, 5), (48, 56, 8), 9, 8, (3, 2), (20, 20, 40), 8, 4, 3, (1, 2), (1, 2))
@@ -131,11 +132,22 @@ def test_zooming_follows_the_published_offsets():
     assert Geometry().zoom(3, 150_000_000, limit=150_400_000)[-1].end <= 150_400_000
 
 
-@pytest.mark.parametrize("inputs", [4, 8, 13])
-def test_padding_channels_for_a_gpu_changes_nothing(inputs):
-    conv, x = Layer(inputs, 6, (3, 3), dilation=2).conv, torch.randn(2, inputs, 9, 9)
-    outputs = aligned(conv, x), conv(x)
+@pytest.mark.parametrize(
+    ("way", "shape", "kernel", "dilation"),
+    [
+        (aligned, (2, 13, 9, 7), (3, 3), 2),
+        (aligned, (2, 8, 1, 30), (1, 9), 1),
+        (with_matrix_gradients, (2, 64, 1, 9001), (1, 9), 1),
+        (with_matrix_gradients, (1, 5, 1, 3), (1, 9), 1),
+    ],
+)
+def test_other_ways_to_convolve_give_the_same_values_and_gradients(way, shape, kernel, dilation):
+    conv = Layer(shape[1], 6, kernel, dilation).conv.double()
+    x = torch.randn(shape, dtype=torch.float64, requires_grad=True)
+    with limited_threads(2):
+        outputs = way(conv, x), conv(x)
+        gradients = [
+            torch.autograd.grad(y.square().sum(), [x, *conv.parameters()]) for y in outputs
+        ]
     torch.testing.assert_close(*outputs)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(y.square().sum(), conv.weight) for y in outputs)
-    )
+    torch.testing.assert_close(*gradients)

@@ -7,17 +7,10 @@ height 1, because only 2D convolutions have fast channels-last kernels.
 import hashlib
 
 from torch import Tensor, nn
-from torch.nn import functional as F
+
+from genofold.orca.convolution import convolve
 
 Kernel = tuple[int, int]
-
-
-def aligned(conv: nn.Conv2d, x: Tensor) -> Tensor:
-    """The convolution, with its inputs padded to the 8 channels that tensor cores work on."""
-    weight = conv.weight
-    if missing := -x.shape[1] % 8:
-        x, weight = (F.pad(t.movedim(1, -1), (0, missing)).movedim(-1, 1) for t in (x, weight))
-    return F.conv2d(x, weight, conv.bias, padding=conv.padding, dilation=conv.dilation)
 
 
 class Layer(nn.Module):
@@ -39,7 +32,7 @@ class Layer(nn.Module):
         self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.norm(aligned(self.conv, x) if x.is_cuda else self.conv(x))
+        y: Tensor = self.norm(convolve(self.conv, x))
         return y.relu_() if self.relu else y
 
 
