@@ -9,10 +9,10 @@ from torch.nn import functional as F
 from genofold.contacts.targets import View
 from genofold.errors import InputError
 from genofold.hardware import limited_threads
+from genofold.orca.convolution import aligned, with_matrix_gradients
 from genofold.orca.fused import FusedEncoder, fuse
 from genofold.orca.geometry import Geometry
 from genofold.orca.kernels import Direct, Spectral
-from genofold.orca.convolution import aligned, with_matrix_gradients
 from genofold.orca.layers import Layer
 from genofold.orca.network import Blueprint, Network
 
