@@ -8,7 +8,7 @@ defaults:
 command:
   function: compartments.compartments
   summary: Explain a contact map as chromatin states and their affinities.
-  outputs: [fit.npz, states.tsv, states.bed, tracks, metrics.json, map.png, states.png, affinities.png, saddles.png, samples, differences.tsv]
+  outputs: [fit.npz, states.tsv, states.bed, tracks, metrics.json, map.png, states.png, affinities.png, saddles.png]
 
 contacts: null  # .cool, .mcool, .hic or FILE::GROUP
 samples: null  # or a table with the columns sample, condition and contacts, to compare conditions

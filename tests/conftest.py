@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -117,36 +116,13 @@ def train(trained, tmp_path):
 
 
 @pytest.fixture
-def command(capfd):
-    """Run a command line in a fork of this process, which spares it the imports.
+def command(tmp_path_factory):
+    """Run a command line without the wait for its imports, and return what went to stderr."""
+    from tests import forked
 
-    `before` runs in the fork first. Returns what was printed to stderr.
-    """
-    import multiprocessing
-
-    from genofold.cli import catalog, launch, main, worker  # noqa: F401
-
-    def child(arguments, before):
-        def become_worker(_, words):
-            worker.main(Path(words[-1]))
-            sys.exit(0)
-
-        sys.argv, os.execv = ["genofold", *map(str, arguments)], become_worker
-        before()
-        main.main()
-
-    def run(*arguments, ok=True, before=lambda: None):
-        import_module(
-            "genofold.workflows." + catalog.commands()[arguments[0]]["function"].split(".")[0]
-        )
-        capfd.readouterr()
-        process = multiprocessing.get_context("fork").Process(
-            target=child, args=(arguments, before)
-        )
-        process.start()
-        process.join()
-        said = capfd.readouterr().err
-        assert (process.exitcode == 0) == ok and "Traceback" not in said, said
+    def run(*arguments, ok=True, before=None):
+        status, said = forked.run(arguments, before, tmp_path_factory.getbasetemp() / "stderr")
+        assert (status == 0) == ok and "Traceback" not in said, said
         return said
 
     return run

@@ -40,7 +40,7 @@ def titled_rows(
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line.rstrip()], delimiter=delimiter, skipinitialspace=True), [])
+    cells = next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 

@@ -1,13 +1,12 @@
 """Every kind of writing command, killed part-way and on a full disk."""
 
-import os
-import resource
-import signal
+import sys
 from pathlib import Path
 
 import pytest
 
 from genofold.orca.model import load_model
+from tests.forked import WORKING, full_disk, killed_before_renaming
 
 QUICK_FIT = ("resolution=400", "degeco.random_starts=0", "degeco.spectral_starts=1")
 JOBS = {
@@ -24,29 +23,11 @@ JOBS = {
     "screen": ("model={model}", "genome={data}/genome.fa", "region=chr2:{seed}k-3k"),
     "compartments": ("contacts={data}/contacts.mcool", *QUICK_FIT, "chroms=[chr{seed}]"),
 }
-# Logs and journals grow line by line, and the others are not results.
-WORKING = ("logs", "journal", "checkpoints", "config.yaml", "simulation.json")
 
 
 def results(out):
     files = (path for path in out.rglob("[!.]*") if path.is_file())
     return {p: p.read_bytes() for p in files if p.relative_to(out).parts[0] not in WORKING}
-
-
-def kill_before_renaming(count):
-    """Die with a result written under its temporary name, after `count` others were renamed."""
-    replace, renamed = Path.replace, []
-
-    def dying(path, target):
-        if not {*Path(target).parts} & {*WORKING} and os.environ["GENOFOLD_CACHE"] not in str(
-            target
-        ):
-            if len(renamed) == count:
-                os.kill(os.getpid(), signal.SIGKILL)
-            renamed.append(target)
-        return replace(path, target)
-
-    Path.replace = dying
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -60,11 +41,9 @@ def test_a_fault_loses_nothing_and_leaves_no_part(command, trained, lively, tmp_
     assert "overwrite=true" in command(*job(2), ok=False) and results(tmp_path) == first
 
     again = (*job(2), "overwrite=true")
-    command(*again, ok=False, before=lambda: kill_before_renaming(0))
+    command(*again, ok=False, before=killed_before_renaming)
     assert results(tmp_path) == first and "finished" not in (tmp_path / "config.yaml").read_text()
-    full = command(
-        *again, ok=False, before=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000,) * 2)
-    )
+    full = command(*again, ok=False, before=full_disk)
     assert full.splitlines()[-1].startswith("error:") and "File too large" in full
     after_fault = results(tmp_path)
     assert after_fault.keys() >= first.keys()
@@ -78,14 +57,13 @@ def test_a_fault_loses_nothing_and_leaves_no_part(command, trained, lively, tmp_
 
 
 @pytest.mark.parametrize("renamed", [1, 2])
-def test_a_model_is_replaced_whole_or_not_at_all(trained, lively, tmp_path, renamed):
+def test_a_model_is_replaced_whole_or_not_at_all(trained, lively, tmp_path, monkeypatch, renamed):
     old, new = load_model(trained), load_model(lively)
     old.save(tmp_path)
-    if not (child := os.fork()):
-        kill_before_renaming(renamed)
+    ways = iter([*[Path.replace] * renamed, lambda *_: sys.exit()])
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Path, "replace", lambda *paths: next(ways)(*paths))
         new.save(tmp_path)
-        os._exit(0)
-    assert os.waitpid(child, 0)[1] == signal.SIGKILL
     assert (
         load_model(tmp_path)
         .network.local.trunk.head[1]

@@ -23,17 +23,12 @@ from genofold.degeco.planted import planted_fit
 from genofold.genome.binned import write_bigwig
 from genofold.genome.intervals import Interval
 from genofold.genome.sequence import Genome, to_letters
+from tests.forked import without_figures
 
 LENGTHS = {"chr1": 700_000, "chr2": 600_000, "chr3": 400_000}
 TRUTH = planted_fit(LENGTHS, 10_000, 2, np.random.default_rng(0))
 MAP = balance(sample_map(TRUTH, 600_000, np.random.default_rng(0)))
 QUICK = ("degeco.spectral_starts=1", "degeco.random_starts=0")
-
-
-def without_figures():
-    from matplotlib.figure import Figure
-
-    Figure.savefig = lambda _, path, **__: path.touch()
 
 
 @pytest.fixture
@@ -182,10 +177,11 @@ def test_a_damaged_cache_or_a_changed_input_is_rebuilt(fit, tmp_path, monkeypatc
     assert fit("contacts=clean.cool")[0].resolution == 20_000
 
 
-def test_too_many_bins_are_refused_before_reading(run, fit, monkeypatch):
-    monkeypatch.setattr("genofold.workflows.compartment_inputs.MOST_BINS", 100)
-    said = run("compartments", "contacts=clean.cool", ok=False)[1]
-    assert "170 bins are over the limit" in said and "Reading" not in said
+def test_too_many_bins_are_refused_before_reading(run, tmp_path):
+    counts = sparse.coo_array(([1.0], ([0], [1])), (5_000_001,) * 2)
+    write_cooler(tmp_path / "fine.cool", from_sparse({"chr1": 5_000_001}, 1, counts))
+    said = run("compartments", "contacts=fine.cool", ok=False)[1]
+    assert "5,000,001 bins are over the limit" in said and "Reading" not in said
 
 
 def test_bad_splits_assemblies_and_flat_maps_are_refused_before_training(run, trained, tmp_path):
@@ -311,6 +307,6 @@ def test_what_a_deletion_only_shifts_is_compared_with_itself(run, lively, tmp_pa
     keys = (f"model={lively}", "genome=repeats.fa", "variants=del:r:6000-6300", "stage=1")
     maps = np.load(run("score", *keys)[0] / "events/1_breakpoint1.npz")
     assert np.diff(maps["positions"][0]).tolist() == [100] * 7 + [400] + [100] * 7
-    for flank in (slice(0, 8), slice(8, 16)):
+    for flank in (slice(0, 3), slice(13, 16)):  # which only their own flank's reference holds
         found, wanted = (maps[key][0, flank, flank] for key in ("alternate", "reference"))
         np.testing.assert_allclose(found, wanted, atol=1e-3 * wanted.std() + 1e-4)

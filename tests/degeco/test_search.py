@@ -177,7 +177,7 @@ def test_impossible_problems_are_refused(truth, contacts):
         "has 2 states, not 3": lambda: Problem(contacts, 3, start=[truth]),
         "overlaps another": lambda: Problem(contacts, regions=overlapping),
         "is constant": lambda: Problem(contacts, track=np.ones(len(contacts.weights))),
-        "too few for 500 states": lambda: Problem(contacts, 500),
+        "states must be 1 to 32": lambda: Problem(contacts, 500),
         "prior must not be negative": lambda: Problem(contacts, 2, Settings(prior=-1)),
     }
     for message, build in faults.items():

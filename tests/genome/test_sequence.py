@@ -29,7 +29,7 @@ def flip(text):
     ("name", "content"),
     [
         ("a.fa", CLEAN),
-        ("a.fa.gz", gzip.compress(CLEAN)),
+        ("a.fa.gz", gzip.compress(CLEAN, mtime=0)),
         ("a.fa", b"\xef\xbb\xbf" + CLEAN.replace(b"\n", b"\r\n")),
         ("a.fa", b"\n> chr1 a > b\nacg \ntRACGGT\n\nTACA\n>none\n>HLA:1\nGG ATC"),
     ],
@@ -47,7 +47,7 @@ def test_every_way_of_saving_a_fasta_reads_alike(tmp_path, name, content):
         (b"ACGT\n", "does not start with >"),
         (b">a\nAC\n>a\nGT\n", "Duplicate"),
         (b">a\n1 ACGT\n", "'1' is not a base"),
-        (gzip.compress(CLEAN), "not a readable FASTA"),
+        (gzip.compress(CLEAN, mtime=0), "not a readable FASTA"),
     ],
 )
 def test_a_bad_fasta_is_refused(tmp_path, content, cause):

@@ -173,7 +173,7 @@ def test_a_generated_edit_is_found_again(run, tmp_path):
 )
 def test_every_experiment_composes_and_finds_its_data(command, name, shared, monkeypatch):
     monkeypatch.setenv("GENOFOLD_DATA", str(shared / "data"))
-    job = configure(command, f"experiment={name}").keywords
+    job = configure(command, f"experiment={name}", "hydra.mode=RUN").keywords
     values = [*job.values(), *job.get("marks", {}).values()]
     assert all(os.path.exists(v) for v in values if str(v).startswith(str(shared)))  # noqa: PTH110
     assert job.get("degeco", Settings()) == Settings()
@@ -190,7 +190,7 @@ def test_bad_input_is_refused_by_name(run):
         "every bin of chrUn is masked": (*fit, "chroms=chrUn"),
         "not both": (*fit, "track=active.bw", "genome=x.fa"),
         "no region on chr2": (*fit, "chroms=chr2", "regions=bad.bed"),
-        "states must be at least 1": (*fit, "states=0"),
+        "greater than or equal to 1": (*fit, "states=0"),
         "no state 'C'": (*generate, "region=chr1", "state=C"),
         "go together": (*generate, "region=chr1"),
         "not a fit": ("degeco-generate", "fit=bad.bed"),
