@@ -4,6 +4,5 @@ defaults: [yeast, _self_]
 geometry:
   pools: [10, 10, 10, 5, 5]
   channels: [8, 24, 32, 32, 32, 32]
-  kernel_size: 5
   map_size: 40
   resolutions: [25kb, 25kb, 100kb]

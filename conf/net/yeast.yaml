@@ -2,8 +2,9 @@
 defaults: [paper, _self_]
 
 geometry:
-  pools: [4, 4, 5, 5, 5]
+  pools: [10, 5, 5, 4, 2]
   channels: [16, 32, 32, 32, 32, 32]
+  kernel_size: 5
   map_size: 50
   levels: [3, 3]
   resolutions: [2kb, 2kb, 8kb]

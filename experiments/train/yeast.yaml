@@ -2,9 +2,13 @@
 defaults:
   - override /data: yeast_metaphase
   - override /net: yeast
+  - override /architecture: plain  # it learns more than the paper's encoder in so few steps
   - override /optimizer: adamw
   - _self_
 
+data:
+  tracks:
+    centromere: ${oc.env:GENOFOLD_DATA,data}/yeast/centromeres.bed
 stages: [1]
 stage1:
-  {steps: 3000, batch_size: 4, jitter: 500, average_last: 0, validate_every: 500, validation_windows: 64}
+  {steps: 2000, batch_size: 4, jitter: 500, average_last: 0, validate_every: 500, validation_windows: 64}

@@ -5,8 +5,6 @@ defaults:
   - _self_
 
 stages: [1]
-net:
-  geometry: {pools: [10, 5, 5, 4, 2], kernel_size: 5}
 stage1: {steps: 1000, batch_size: 4, jitter: 500, average_last: 0, validate_every: 500, validation_windows: 32}
 
 hydra:

@@ -5,8 +5,6 @@ defaults:
   - override /optimizer: adamw
   - _self_
 
-net:
-  geometry: {pools: [10, 5, 5, 4, 2], kernel_size: 5}
 stage1: {steps: 200, batch_size: 4, jitter: 500, average_last: 0, validate_every: 100, validation_windows: 12}
 stage2: {steps: 100, rate_factor: 1, jitter: 500, cached_offsets: 2, validate_every: 100, validation_windows: 8}
 stage3: {steps: 100, rate_factor: 1, jitter: 500, cached_offsets: 2, validate_every: 100, validation_windows: 8}
