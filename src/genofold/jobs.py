@@ -30,5 +30,6 @@ def is_leader() -> bool:
     return all(os.environ.get(name, "0") == "0" for name in ("LOCAL_RANK", "NODE_RANK"))
 
 
-def write_config(out: Path, settings: Mapping[str, Any]) -> None:
+def write_config(out: Path, settings: Mapping[str, Any], finished: bool = False) -> None:
+    settings = {**settings, "command": settings["command"] | {"finished": finished}}
     write_text(out / "config.yaml", yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))

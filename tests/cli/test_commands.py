@@ -9,6 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from genofold.cli import catalog
 from genofold.cli.launch import configure
 from genofold.cli.overrides import quote
+from genofold.errors import InputError
 from genofold.orca.geometry import Geometry
 
 
@@ -108,3 +109,10 @@ def test_a_sweep_gives_each_job_a_folder_and_overwrites_nothing(genofold, traine
 
 def test_a_mistyped_command_gets_a_suggestion(genofold):
     assert "did you mean summarize?" in genofold("summarise", ok=False).stderr
+
+
+def test_the_same_call_may_run_again_from_python_and_another_may_not(tmp_path):
+    job = ("simulate", "simulation=tiny", f"out={tmp_path}")
+    assert configure(*job)().lengths == configure(*job)().lengths
+    with pytest.raises(InputError, match=r"differs in simulation\.seed"):
+        configure(*job, "simulation.seed=1")

@@ -42,7 +42,9 @@ def test_a_fault_loses_nothing_and_leaves_no_part(command, trained, lively, tmp_
 
     again = (*job(2), "overwrite=true")
     command(*again, ok=False, before=killed_before_renaming)
-    assert results(tmp_path) == first and "finished" not in (tmp_path / "config.yaml").read_text()
+    assert (
+        results(tmp_path) == first and "finished: false" in (tmp_path / "config.yaml").read_text()
+    )
     full = command(*again, ok=False, before=full_disk)
     assert full.splitlines()[-1].startswith("error:") and "File too large" in full
     after_fault = results(tmp_path)

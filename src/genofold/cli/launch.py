@@ -20,7 +20,7 @@ from genofold.cli import catalog
 from genofold.cli.job import JobFailed, resolve, run_job
 from genofold.cli.overrides import quote
 from genofold.errors import InputError, listing, suggestion
-from genofold.jobs import flatten
+from genofold.jobs import flatten, write_config
 
 
 def launch(command: str, arguments: list[str]) -> None:
@@ -65,7 +65,20 @@ def configure(command: str, *overrides: str) -> partial[Any]:
     config = _compose(command, [*_default_out(command, overrides), *overrides])
     if OmegaConf.is_interpolation(config, "out"):
         config.out = f"outputs/{command}/{time.strftime('%Y-%m-%d_%H-%M-%S')}"
-    return bind(resolve(config))
+    settings = resolve(config)
+    settings["command"]["overrides"] = [text for text in overrides if not text.startswith("out=")]
+    job = bind(settings)
+
+    def run(**arguments: Any) -> Any:
+        """As from the command line, it leaves its config, so that the same call may resume."""
+        if any(value is not job.keywords.get(key) for key, value in arguments.items()):
+            return job(**arguments)  # the config would no longer describe it
+        write_config(arguments["out"], settings)
+        result = job()
+        write_config(arguments["out"], settings, finished=True)
+        return result
+
+    return partial(run, **job.keywords)
 
 
 def _compose(command: str, overrides: Sequence[str]) -> DictConfig:

@@ -85,8 +85,7 @@ def main(path: Path) -> None:
             gc.enable()
             job()
             if leader:
-                config["command"]["finished"] = True
-                write_config(out, config)
+                write_config(out, config, finished=True)
     except Timeout:
         sys.exit(f"error: another job is writing to {out}")
     except (InputError, OSError, FloatingPointError) as error:
