@@ -9,6 +9,8 @@ from genofold.orca.model import load_model
 from tests.forked import WORKING, full_disk, killed_before_renaming
 
 QUICK_FIT = ("resolution=400", "degeco.random_starts=0", "degeco.spectral_starts=1")
+REFIT = ("contacts={data}/contacts.mcool", "chroms=[chr{seed}]", *QUICK_FIT[1:])
+STORED = Path(__file__).parents[1] / "stored/v1"
 JOBS = {
     "simulate": ("simulation=tiny", "simulation.seed={seed}"),
     "train": ("experiment=debug", "stages=[1]", "evaluation.stride=8", "seed={seed}"),
@@ -22,6 +24,11 @@ JOBS = {
     ),
     "screen": ("model={model}", "genome={data}/genome.fa", "region=chr2:{seed}k-3k"),
     "compartments": ("contacts={data}/contacts.mcool", *QUICK_FIT, "chroms=[chr{seed}]"),
+    "degeco-generate": ("fit={stored}/fit.npz", "reads=9000", "seed={seed}"),
+    "degeco-quality": ("fit={stored}/fit.npz", "contacts={data}/contacts.mcool", "samples={seed}"),
+    "degeco-states": (*REFIT, "resolution=400", "states=[1,2]"),
+    "degeco-depth": (*REFIT, "resolutions=[400]", "shares=[0.5]"),
+    "degeco-recovery": (*REFIT, "resolutions=[400]", "reads=[9000]"),
 }
 
 
@@ -33,7 +40,9 @@ def results(out):
 @pytest.mark.parametrize("name", JOBS)
 def test_a_fault_loses_nothing_and_leaves_no_part(command, trained, lively, tmp_path, name):
     def job(seed):
-        keys = (key.format(data=trained, model=lively, seed=seed) for key in JOBS[name])
+        keys = (
+            key.format(data=trained, model=lively, stored=STORED, seed=seed) for key in JOBS[name]
+        )
         return name, *keys, f"out={tmp_path}"
 
     command(*job(1))
