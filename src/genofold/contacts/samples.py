@@ -37,7 +37,7 @@ class Sample:
 
 def read_sheet(path: Path) -> list[Sample]:
     """Sorted by name, so that the sheet's order changes nothing."""
-    samples: dict[int, Sample] = {}
+    samples: list[Sample] = []
     taken: dict[tuple[str, str], int] = {}
     spelled: dict[str, str] = {}
     for line, row in read_table(path, "sample sheet", _COLUMNS):
@@ -53,12 +53,12 @@ def read_sheet(path: Path) -> list[Sample]:
             raise InputError(
                 f"{where}: the condition {sample.condition!r} is also written {other!r}"
             )
-        samples[line] = sample
+        samples.append(sample)
         if len(samples) > MOST_SAMPLES:
             raise InputError(f"{path} has over {MOST_SAMPLES} samples")
     if len(samples) < 2:
         raise InputError(f"{path} needs at least two samples")
-    return sorted(samples.values())
+    return sorted(samples)
 
 
 def _located(uri: str, sheet: Path, where: str) -> str:

@@ -10,7 +10,7 @@ from genofold.degeco.climb import climb, fit_decay
 from genofold.degeco.fit import Fit
 from genofold.degeco.model import Model
 from genofold.degeco.problem import Problem
-from genofold.degeco.search import released
+from genofold.degeco.search import set_start
 
 log = logging.getLogger(__name__)
 
@@ -22,16 +22,10 @@ def fit_jointly(
     settings, models = problems[0].settings, []
     for problem in problems:
         model = Model(problem.observed.layout, pooled.states, settings)
-        own = model.interactions
-        model.states.assign(released(pooled.filled, model.states.roots))
-        own.trans.assign(released(pooled.trans_weights, own.trans.roots))
-        own.cis.assign(released(pooled.cis_weights, own.cis.roots))
-        if "decay" in settings.fixed:
-            own.decay.assign(torch.tensor(pooled.decay).log())
-        if "beta" in settings.fixed:
-            own.beta.data.fill_(pooled.beta)
+        set_start(model, pooled.filled, (pooled.cis_weights, pooled.trans_weights), pooled)
         models.append(model.to(device))
-        own.cis, own.trans = models[0].interactions.cis, models[0].interactions.trans
+        own, first = model.interactions, models[0].interactions
+        own.cis, own.trans = first.cis, first.trans
         fit_decay(model, problem.observed)
     maps = [(model, problem.observed) for model, problem in zip(models, problems, strict=True)]
     for _ in range(settings.max_rounds):

@@ -138,18 +138,13 @@ class Search:
     ) -> torch.Tensor:
         """The parameters of a start at the current level. `fit` supplies the decay and β."""
         model, observed = self._model(self.level), self.level.observed
-        interactions = model.interactions
-        model.states.assign(released(states, model.states.roots))
-        if weights:
-            # Trans first: if the two are tied, cis decides.
-            for part, values in ((interactions.trans, weights[1]), (interactions.cis, weights[0])):
-                part.assign(released(values / values.sum(), part.roots))
-        if fit is not None and "decay" in model.settings.fixed:
-            if len(fit.decay) < observed.layout.longest:
-                raise InputError("the fixed decay does not reach the map's longest distance")
-            interactions.decay.assign(torch.tensor(fit.decay).log())
-        if fit is not None and "beta" in model.settings.fixed:
-            interactions.beta.data.fill_(fit.beta)
+        if (
+            fit is not None
+            and "decay" in model.settings.fixed
+            and len(fit.decay) < observed.layout.longest
+        ):
+            raise InputError("the fixed decay does not reach the map's longest distance")
+        set_start(model, states, weights, fit)
         fit_decay(model, observed)
         return _vector(model)
 
@@ -199,7 +194,21 @@ class Search:
         return self._relabelled
 
 
-def released(values: Vector, parameter: torch.Tensor) -> torch.Tensor:
+def set_start(model: Model, states: Vector, weights: tuple[Vector, ...], fit: Fit | None) -> None:
+    """`weights` are the cis and trans affinities, if any. `fit` supplies a fixed decay and β."""
+    interactions = model.interactions
+    model.states.assign(_released(states, model.states.roots))
+    if weights:
+        # Trans first: if the two are tied, cis decides.
+        for part, values in ((interactions.trans, weights[1]), (interactions.cis, weights[0])):
+            part.assign(_released(values / values.sum(), part.roots))
+    if fit is not None and "decay" in model.settings.fixed:
+        interactions.decay.assign(torch.tensor(fit.decay).log())
+    if fit is not None and "beta" in model.settings.fixed:
+        interactions.beta.data.fill_(fit.beta)
+
+
+def _released(values: Vector, parameter: torch.Tensor) -> torch.Tensor:
     """States or affinities to start from. All of their entries have the same mean when even."""
     return torch.from_numpy(values + _RELEASE * parameter.requires_grad * (values.mean() - values))
 

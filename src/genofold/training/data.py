@@ -100,7 +100,7 @@ class Windows(Dataset[Sample]):
 
     def _reads(self, window: Haplotype, states: StateSettings) -> tuple[np.ndarray, np.ndarray]:
         geometry, cell_types = self.corpus.geometry, self.corpus.targets[self.stage]
-        factor = (states.resolution or geometry.bin_size) // geometry.resolution(self.stage)
+        factor = states.bin_size(geometry) // geometry.resolution(self.stage)
         biases = np.nan_to_num([1 / t.weights(window) for t in cell_types])
         counts = np.stack([t.counts(window) for t in cell_types])
         counts *= (biases[:, :, None] > 0) & (biases[:, None] > 0)

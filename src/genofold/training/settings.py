@@ -81,6 +81,9 @@ class StateSettings:
     reference: Path | None = None
     """A fit or a track to correlate the first state with."""
 
+    def bin_size(self, geometry: Geometry) -> int:
+        return self.resolution or geometry.bin_size
+
 
 @dataclass(frozen=True)
 class EvaluationSettings:

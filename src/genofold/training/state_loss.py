@@ -17,9 +17,9 @@ class StateLoss(nn.Module):
         super().__init__()
         shape, self.weight = blueprint.states, weight
         assert shape is not None
-        self.bins = blueprint.geometry.span(shape.stage) // shape.resolution
+        bins = blueprint.geometry.span(shape.stage) // shape.resolution
         self.interactions = [
-            Interactions(shape.count, self.bins, Settings(trans_shape="tied"))
+            Interactions(shape.count, bins, Settings(trans_shape="tied"))
             for _ in blueprint.cell_types
         ]
         self._registered = nn.ModuleList(self.interactions)

@@ -39,7 +39,7 @@ def plan_stages(
 def check_states(
     states: StateSettings, plan: Mapping[int, StageSettings], geometry: Geometry
 ) -> None:
-    stage, resolution = states.stage, states.resolution or geometry.bin_size
+    stage, resolution = states.stage, states.bin_size(geometry)
     if stage not in plan or (states.alone and len(plan) > 1):
         wanted = f"stages=[{stage}]" if states.alone else "that stage among stages="
         raise InputError(f"head.stage={stage} needs {wanted}")
@@ -99,7 +99,7 @@ def grow(
     if states:
         if states.alone:
             blueprint = replace(blueprint, stages=()) if stage == 1 else below
-        shape = StateShape(states.count, states.resolution or base.geometry.bin_size, stage)
+        shape = StateShape(states.count, states.bin_size(base.geometry), stage)
         blueprint = replace(blueprint, states=shape)
     network = Network(blueprint)
     for source in filter(None, (start, latest)):

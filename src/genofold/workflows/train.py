@@ -85,7 +85,7 @@ def train(
         if start:
             corpus.require_unseen(evaluation.split, start.provenance)
         if head and head.reference:
-            resolution = head.resolution or base.geometry.bin_size
+            resolution = head.bin_size(base.geometry)
             reference = read_reference(head.reference, corpus.genome.lengths, resolution)
         course = Course(corpus, base, plan, optimizer, head, start, seed)
         folders = course.folders(out / "checkpoints", runner)
